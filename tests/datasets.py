@@ -1,0 +1,46 @@
+"""The published graphs, from the folder that UNBUBBLE_DATA names."""
+
+import os
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+from unbubble.attribute import Attribute
+from unbubble.graph import Edges, Graph
+
+WHERE = (
+    "Set UNBUBBLE_DATA to a folder of graphs. docs/data.md gives the layout and where each is "
+    "published (Facebook100: arXiv:1102.2166; snap.stanford.edu/data; the FLIP authors' repository)"
+)
+
+
+def folder(name):
+    """Return a data set's folder. Without it, skip the test; in CI, fail it."""
+    root = os.environ.get("UNBUBBLE_DATA")
+    if not root or not (Path(root) / name).is_dir():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No data set {name}. {WHERE}")
+    return Path(root) / name
+
+
+def files(name):
+    """Return the paths of a data set's nodes and edges."""
+    return tuple(next(folder(name).glob(f"{kind}.csv*")) for kind in ("nodes", "edges"))
+
+
+def load(name, *protected, directed=False, numeric=(), properties=()):
+    """Read a data set without the product's file reader."""
+    nodes, edges = (pl.read_csv(path, infer_schema_length=None) for path in files(name))
+    nodes = nodes.sort("id")
+    ends = (nodes["id"].search_sorted(edges[end]).to_numpy() for end in ("source", "target"))
+
+    def columns(names):
+        return [Attribute.from_values(c, nodes[c].to_list(), numeric=c in numeric) for c in names]
+
+    return Graph.build(
+        nodes["id"].to_numpy(),
+        Edges(*ends),
+        directed=directed,
+        protected=columns(protected),
+        properties=columns(properties),
+    )

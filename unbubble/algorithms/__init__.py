@@ -1,0 +1,1 @@
+"""Arrays in, arrays out: link predictors, fairness, attribute inference and measures."""

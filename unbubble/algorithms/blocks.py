@@ -1,0 +1,59 @@
+"""Run one function over blocks of people, on this machine's threads or on a cluster.
+
+Kernels release the GIL and each block owns its rows, so there are no locks and neither the
+thread count nor the place where a block runs can show in a result.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
+from typing import Any
+
+import numba
+import numpy as np
+
+from unbubble.progress import track
+
+Work = Callable[[np.ndarray], tuple[np.ndarray, ...]]
+Runner = Callable[[Work, Sequence[np.ndarray]], Iterable[tuple[np.ndarray, ...]]]
+
+# Each block allocates scratch memory as long as the graph, so their number is bounded.
+_MOST_BLOCKS = 64
+_SMALLEST_BLOCK = 128
+
+
+def threads() -> int:
+    """Return how many threads to use: the available cores, or NUMBA_NUM_THREADS."""
+    return int(numba.config.NUMBA_NUM_THREADS)
+
+
+def on_threads(work: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any]:
+    """Yield work(part) for each part, in order."""
+    if len(parts) == 1:
+        yield work(parts[0])
+        return
+    pool = ThreadPoolExecutor(threads())
+    try:
+        yield from pool.map(work, parts)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+runner: ContextVar[Runner] = ContextVar("runner", default=on_threads)
+
+
+def map_blocks(work: Work, rows: np.ndarray, *, local: bool = False) -> tuple[np.ndarray, ...]:
+    """Apply `work` to blocks of `rows` and stack what it returns: arrays with a row for each.
+
+    `work` must pickle, unless `local` keeps it off the cluster.
+    """
+    count = max(1, min(len(rows) // _SMALLEST_BLOCK, max(_MOST_BLOCKS, 4 * threads())))
+    results = (on_threads if local else runner.get())(work, np.array_split(rows, count))
+    stacked: tuple[np.ndarray, ...] = ()
+    start = 0
+    for result in track(results, count):
+        stacked = stacked or tuple(np.empty((len(rows), *a.shape[1:]), a.dtype) for a in result)
+        for whole, part in zip(stacked, result, strict=True):
+            whole[start : start + len(part)] = part
+        start += len(result[0])
+    return stacked

@@ -1,0 +1,1 @@
+"""Plain functions that measure a graph or a set of predictions."""

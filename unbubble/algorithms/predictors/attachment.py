@@ -1,0 +1,70 @@
+"""Preferential attachment: the product of the two degrees.
+
+A person's best candidates are the best-connected people they are not yet linked to, so each row
+is a short walk down one ordering, and everyone's lists cost O(edges + people * k).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
+from unbubble.algorithms.sieve import Candidates, Sieve, sift
+from unbubble.graph import Adjacency, Graph, row
+
+# How far past its own width a sieve is fed, to find people from other groups.
+_DEPTH = 8
+
+
+def by_popularity(graph: Graph) -> np.ndarray:
+    """Return everyone, from the most links to the fewest, with ties in key order."""
+    return np.argsort(-graph.degrees, kind="stable").astype(np.int32)
+
+
+class PreferentialAttachment(LinkPredictor):
+    def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
+        return _DegreeScorer(graph, by_popularity(graph)[: np.count_nonzero(graph.degrees)])
+
+
+@dataclass(eq=False)
+class _DegreeScorer(Scorer):
+    graph: Graph
+    order: np.ndarray
+
+    def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return self.graph.degrees[sources].astype(np.float64) * self.graph.degrees[targets]
+
+    def block(self, sieve: Sieve, people: np.ndarray) -> Candidates:
+        kept = Candidates.empty(len(people), sieve)
+        depth = sieve.width * (_DEPTH if sieve.outside else 1)
+        _walk_down(self.order, self.graph.degrees, self.graph.blocked, sieve, depth, people, kept)
+        return kept
+
+
+@njit(cache=True, nogil=True)
+def _walk_down(
+    order: np.ndarray,
+    degrees: np.ndarray,
+    blocked: Adjacency,
+    sieve: Sieve,
+    depth: int,
+    people: np.ndarray,
+    kept: Candidates,
+) -> None:
+    blocked_for = np.full(len(degrees), -1, np.int32)
+    pool, pool_scores = np.empty(depth, np.int32), np.empty(depth)
+    for i in range(len(people)):
+        u, size = people[i], 0
+        if degrees[u] == 0:
+            continue
+        blocked_for[u] = u
+        for v in row(blocked, u):
+            blocked_for[v] = u
+        for v in order:
+            if blocked_for[v] != u:
+                pool[size], pool_scores[size] = v, float(degrees[u]) * degrees[v]
+                size += 1
+                if size == depth:
+                    break
+        sift(sieve, u, pool[:size], pool_scores[:size], kept.targets[i], kept.scores[i])

@@ -1,0 +1,61 @@
+"""What every link predictor offers."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.holdout import Lesson
+from unbubble.algorithms.sieve import Candidates, Sieve
+from unbubble.graph import Graph
+
+
+class Examples(NamedTuple):
+    """Pairs that are not edges of the graph, labelled True where they are links all the same."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    labels: np.ndarray
+
+
+class Scorer(ABC):
+    """A predictor fitted to one graph. Raw scores are float64, never negative, higher = likelier.
+
+    A scorer pickles, and a person's result does not depend on who else is asked for.
+    """
+
+    graph: Graph
+
+    @abstractmethod
+    def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Return the raw score of each pair of int32 positions."""
+
+    @abstractmethod
+    def block(self, sieve: Sieve, people: np.ndarray) -> Candidates:
+        """Return these people's candidates, on one thread, leaving out `graph.blocked`."""
+
+    def candidates(self, sieve: Sieve) -> Candidates:
+        """Return everyone's candidates."""
+        everyone = np.arange(self.graph.n, dtype=np.int32)
+        return Candidates(*map_blocks(partial(self.block, sieve), everyone))
+
+
+@dataclass
+class LinkPredictor(ABC):
+    """A method and its parameters."""
+
+    seed: int = 0
+    costly: ClassVar[bool] = False
+    """True when a fit takes so long that even a small graph is rehearsed only once."""
+
+    @abstractmethod
+    def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
+        """Fit to the graph, and to the examples if the method can learn from any."""
+
+    def rehearse(self, lessons: Sequence[Lesson]) -> Iterator[Scorer]:
+        """Yield a scorer for each lesson's graph. A method may learn from the lessons first."""
+        return (self.fit(lesson.graph) for lesson in lessons)

@@ -1,0 +1,117 @@
+"""Choose the candidates that a person keeps: the best overall, and the best from other groups.
+
+A re-ranker cannot promote what was cut, so the fairness stage hands a sieve to the predictor,
+which pours scored candidates through it without looking at the groups inside.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from unbubble.graph import Adjacency, has
+
+NOBODY = -1
+
+
+class Sieve(NamedTuple):
+    best: int
+    """How many of the best candidates to keep."""
+    outside: int
+    """How many more to keep from outside the person's group, for each row of `strata`."""
+    strata: np.ndarray
+    """int32 (attributes, people): each person's group, negative where unknown."""
+
+    @classmethod
+    def top(cls, k: int) -> "Sieve":
+        """Return a sieve that keeps the k best and sees no groups."""
+        return cls(k, 0, np.empty((0, 0), np.int32))
+
+    @property
+    def width(self) -> int:
+        return self.best + self.outside * len(self.strata)
+
+
+class Candidates(NamedTuple):
+    """A row for each person: the best first, then those from other groups, then NOBODY."""
+
+    targets: np.ndarray
+    scores: np.ndarray
+
+    @classmethod
+    def empty(cls, people: int, sieve: Sieve) -> "Candidates":
+        shape = (people, sieve.width)
+        return cls(np.full(shape, NOBODY, np.int32), np.zeros(shape))
+
+
+@njit(cache=True, nogil=True, inline="always")
+def keep_best(
+    targets: np.ndarray, scores: np.ndarray, start: int, end: int, stop: int, v: int, score: float
+) -> int:
+    """Insert v into the sorted slots start..end, which may grow to `stop`; return the new end.
+
+    Higher scores come first, and ties go to the lower key.
+    """
+    at = end
+    while at > start and (
+        scores[at - 1] < score or (scores[at - 1] == score and targets[at - 1] > v)
+    ):
+        if at < stop:
+            targets[at], scores[at] = targets[at - 1], scores[at - 1]
+        at -= 1
+    if at < stop:
+        targets[at], scores[at] = v, score
+    return min(end + 1, stop)
+
+
+@njit(cache=True, nogil=True)
+def sift(
+    sieve: Sieve,
+    u: int,
+    pool: np.ndarray,
+    pool_scores: np.ndarray,
+    targets: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Fill person u's empty row from a pool of distinct, allowed candidates with scores >= 0."""
+    end, bar = 0, 0.0
+    for i in range(len(pool)):
+        if pool_scores[i] >= bar:
+            end = keep_best(targets, scores, 0, end, sieve.best, pool[i], pool_scores[i])
+            if end == sieve.best:
+                bar = scores[end - 1]
+    if len(pool) <= sieve.best:
+        return
+    for a in range(len(sieve.strata)):
+        own, start, bar = sieve.strata[a, u], end, 0.0
+        if own < 0:
+            continue
+        for i in range(len(pool)):
+            if pool_scores[i] < bar:
+                continue
+            v = pool[i]
+            wanted = sieve.strata[a, v] >= 0 and sieve.strata[a, v] != own
+            if wanted:
+                for j in range(start):
+                    wanted &= targets[j] != v
+            if wanted:
+                stop = start + sieve.outside
+                end = keep_best(targets, scores, start, end, stop, v, pool_scores[i])
+                if end == stop:
+                    bar = scores[end - 1]
+
+
+@njit(cache=True, nogil=True)
+def sift_rows(
+    sieve: Sieve, blocked: Adjacency, people: np.ndarray, pools: Candidates, kept: Candidates
+) -> None:
+    """Sift a row of distinct candidates for each person, passing over those not allowed."""
+    pool, pool_scores = np.empty_like(pools.targets[0]), np.empty(pools.targets.shape[1])
+    for i in range(len(people)):
+        u, size = people[i], 0
+        for j in range(len(pool)):
+            v = pools.targets[i, j]
+            if v != NOBODY and v != u and not has(blocked, u, v):
+                pool[size], pool_scores[size] = v, pools.scores[i, j]
+                size += 1
+        sift(sieve, u, pool[:size], pool_scores[:size], kept.targets[i], kept.scores[i])

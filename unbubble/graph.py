@@ -1,0 +1,267 @@
+"""The one graph type: people in key order, their links as CSR arrays, and their attributes."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import blake2b
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+from numba import njit
+
+from unbubble.attribute import Attribute
+from unbubble.errors import UnbubbleError, near_match
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+MAX_PEOPLE = 500_000_000
+
+
+class Edges(NamedTuple):
+    """Pairs of people by position, with an optional weight and time (NaN if absent) for each."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray | None = None
+    times: np.ndarray | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.sources)
+
+    def take(self, rows: np.ndarray) -> "Edges":
+        weights, times = (None if column is None else column[rows] for column in self[2:])
+        return Edges(self.sources[rows], self.targets[rows], weights, times)
+
+    def joined(self, other: "Edges") -> "Edges":
+        """Return the pairs of both, without weights or times."""
+        return Edges(np.append(self.sources, other.sources), np.append(self.targets, other.targets))
+
+    def reversed(self) -> "Edges":
+        return self._replace(sources=self.targets, targets=self.sources)
+
+    def simple(self, *, directed: bool) -> "Edges":
+        """Sort, drop self-loops, and collapse repeats to their top weight and earliest time."""
+        edges = self.take(self.sources != self.targets)
+        first, second = edges.sources, edges.targets
+        if not directed:
+            first, second = np.minimum(first, second), np.maximum(first, second)
+        codes = first.astype(np.int64) << 32 | second.astype(np.int64)
+        order = None if edges.weights is None and edges.times is None else np.argsort(codes)
+        codes.sort()
+        fresh = np.ones(len(codes), bool)
+        np.not_equal(codes[1:], codes[:-1], out=fresh[1:])
+        weights, times = (
+            None if column is None else merge.reduceat(column[order], np.flatnonzero(fresh))
+            for column, merge in ((edges.weights, np.fmax), (edges.times, np.fmin))
+        )
+        codes = codes[fresh]
+        return Edges((codes >> 32).astype(np.int32), codes.astype(np.int32), weights, times)
+
+
+NO_EDGES = Edges(np.empty(0, np.int32), np.empty(0, np.int32))
+
+
+class Adjacency(NamedTuple):
+    """CSR rows, each sorted: person u's row is `indices[indptr[u]:indptr[u + 1]]`."""
+
+    indptr: np.ndarray
+    indices: np.ndarray
+
+    @classmethod
+    def of(cls, n: int, edges: Edges, *, directed: bool) -> "Adjacency":
+        """Index edges that `Edges.simple` has put in order."""
+        return cls(*_rows(n, edges.sources, edges.targets, not directed))
+
+    def contains(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return _contains(self, sources, targets)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """A simple graph. People are numbered in key order, so that row order never shows."""
+
+    keys: np.ndarray
+    """int64 when every key is an integer, else objects: integers first, then strings."""
+    edges: Edges
+    """Sorted and distinct. Unless the graph is directed, source < target."""
+    directed: bool = False
+    protected: tuple[Attribute, ...] = ()
+    properties: tuple[Attribute, ...] = ()
+    """Attributes that are not protected, and that models may use."""
+    excluded: Edges = field(default=NO_EDGES)
+    """Pairs never to suggest, either way."""
+
+    @classmethod
+    def build(
+        cls,
+        keys: Sequence[int | str] | np.ndarray,
+        edges: Edges,
+        *,
+        directed: bool = False,
+        protected: Sequence[Attribute] = (),
+        properties: Sequence[Attribute] = (),
+        excluded: Edges = NO_EDGES,
+    ) -> Self:
+        """Validate and normalise. Edges and attributes refer to positions in `keys`.
+
+        >>> graph = Graph.build(["b", "a"], Edges(np.array([0, 1, 1]), np.array([1, 0, 1])))
+        >>> graph.keys.tolist(), graph.edges.size
+        (['a', 'b'], 1)
+        """
+        ordered, order = _in_key_order(keys)
+        position = np.empty(len(order), np.int32)
+        position[order] = np.arange(len(order), dtype=np.int32)
+        if edges.weights is not None and (np.isinf(edges.weights) | (edges.weights < 0)).any():
+            raise UnbubbleError(
+                "Some edge weights are negative or infinite. Use weights from 0 up, or none."
+            )
+
+        def renumbered(pairs: Edges) -> Edges:
+            return pairs._replace(sources=position[pairs.sources], targets=position[pairs.targets])
+
+        return cls(
+            ordered,
+            renumbered(edges).simple(directed=directed),
+            directed,
+            tuple(attribute.take(order) for attribute in protected),
+            tuple(attribute.take(order) for attribute in properties),
+            renumbered(excluded).simple(directed=False),
+        )
+
+    @property
+    def n(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def neighbors(self) -> Adjacency:
+        """Everyone linked to a person, whichever way the link points."""
+        edges = self.edges.simple(directed=False) if self.directed else self.edges
+        return Adjacency.of(self.n, edges, directed=False)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.neighbors.indptr).astype(np.int32)
+
+    @cached_property
+    def outgoing(self) -> Adjacency:
+        """Everyone a person links to: all their neighbours, unless the graph is directed."""
+        return Adjacency.of(self.n, self.edges, directed=True) if self.directed else self.neighbors
+
+    @cached_property
+    def blocked(self) -> Adjacency:
+        """Everyone who must not be suggested to a person: already linked, or excluded."""
+        if not self.excluded.size:
+            return self.outgoing
+        pairs = self.edges.joined(self.excluded).joined(self.excluded.reversed())
+        return Adjacency.of(self.n, pairs.simple(directed=self.directed), directed=self.directed)
+
+    @cached_property
+    def key_hashes(self) -> np.ndarray:
+        """A uint64 for each person that stays the same as other people come and go."""
+        if self.keys.dtype != object:
+            return self.keys.view(np.uint64)
+        digests = (blake2b(repr(key).encode(), digest_size=8).digest() for key in self.keys)
+        return np.frombuffer(b"".join(digests), "<u8").copy()
+
+    def matrix(self, dtype: type = np.float64) -> "csr_array":
+        """Return the symmetric 0/1 adjacency matrix."""
+        from scipy.sparse import csr_array
+
+        indptr, indices = self.neighbors
+        # scipy would otherwise widen the indices to match.
+        indptr = indptr.astype(np.int32) if len(indices) < 2**31 else indptr
+        return csr_array((np.ones(len(indices), dtype), indices, indptr), shape=(self.n, self.n))
+
+    def with_edges(self, edges: Edges) -> Self:
+        """Return the same people with other edges."""
+        return replace(self, edges=edges.simple(directed=self.directed))
+
+    def attribute(self, name: str) -> Attribute:
+        by_name = {attribute.name: attribute for attribute in self.protected + self.properties}
+        if name not in by_name:
+            raise UnbubbleError(f"The graph has no attribute {name!r}. {near_match(name, by_name)}")
+        return by_name[name]
+
+
+def _in_key_order(keys: Sequence[int | str] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the keys sorted, and the order that sorts them."""
+    if not 0 < len(keys) <= MAX_PEOPLE:
+        raise UnbubbleError(
+            f"The graph has {len(keys):,} people. Give it between 1 and {MAX_PEOPLE:,}."
+        )
+    if isinstance(keys, np.ndarray) and keys.dtype.kind == "i":
+        column = keys.astype(np.int64)
+    else:
+        plain = [key.item() if isinstance(key, np.generic) else key for key in keys]
+        kinds = set(map(type, plain))
+        if odd := kinds - {int, str}:
+            raise UnbubbleError(
+                f"Some keys are of type {odd.pop().__name__}. Use strings or integers as keys."
+            )
+        fits = kinds == {int} and min(plain) >= -(2**63) and max(plain) < 2**63
+        column = np.array(plain, np.int64 if fits else object)
+    if column.dtype == object:
+        ranks = [(isinstance(key, str), key) for key in column]
+        order = np.array(sorted(range(len(ranks)), key=ranks.__getitem__))
+    else:
+        order = np.argsort(column)
+    ordered = column[order]
+    if repeated := ordered[1:][ordered[1:] == ordered[:-1]][:1].tolist():
+        raise UnbubbleError(
+            f"More than one person has the key {repeated[0]!r}. Merge them, or use a unique key."
+        )
+    return ordered, order
+
+
+@njit(cache=True, nogil=True)
+def _rows(
+    n: int, sources: np.ndarray, targets: np.ndarray, both_ways: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    # Sorted edges fill each row in sorted order, so no row needs sorting.
+    indptr = np.zeros(n + 1, np.int64)
+    for e in range(len(sources)):
+        indptr[sources[e] + 1] += 1
+        if both_ways:
+            indptr[targets[e] + 1] += 1
+    for u in range(n):
+        indptr[u + 1] += indptr[u]
+    free = indptr[:-1].copy()
+    indices = np.empty(indptr[n], np.int32)
+    for e in range(len(sources)):
+        u, v = sources[e], targets[e]
+        indices[free[u]] = v
+        free[u] += 1
+        if both_ways:
+            indices[free[v]] = u
+            free[v] += 1
+    return indptr, indices
+
+
+@njit(cache=True, nogil=True, inline="always")
+def row(adjacency: Adjacency, u: int) -> np.ndarray:
+    """Return person u's row, inside a kernel."""
+    return adjacency.indices[adjacency.indptr[u] : adjacency.indptr[u + 1]]
+
+
+@njit(cache=True, nogil=True)
+def has(adjacency: Adjacency, u: int, v: int) -> bool:
+    """Tell whether v is in person u's row, inside a kernel."""
+    low, high = adjacency.indptr[u], adjacency.indptr[u + 1]
+    end = high
+    while low < high:
+        middle = (low + high) >> 1
+        if adjacency.indices[middle] < v:
+            low = middle + 1
+        else:
+            high = middle
+    return low < end and adjacency.indices[low] == v
+
+
+@njit(cache=True, nogil=True)
+def _contains(adjacency: Adjacency, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    found = np.empty(len(sources), np.bool_)
+    for e in range(len(sources)):
+        found[e] = has(adjacency, sources[e], targets[e])
+    return found
