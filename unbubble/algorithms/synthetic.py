@@ -1,7 +1,7 @@
 """A seeded social graph, for the demo, tests and benchmarks.
 
 People sit in communities and have heavy-tailed activity. Most links join people of one community,
-many close a triangle, and a few go anywhere. Each person has a gender, and a preference for the
+many close a triangle, and a few go to the famous. Each person has a gender, and a preference for the
 gender of their friends that leans towards their own, which gives both homophily and monophily.
 Keys are shuffled, so that neighbours are not close in memory.
 """
@@ -14,6 +14,7 @@ from unbubble.graph import Edges, Graph
 
 _COMMUNITY = 150
 _MOST_ACTIVE = 40.0
+_MOST_FAMOUS = 8_000.0
 
 
 def generate(
@@ -29,7 +30,9 @@ def generate(
     gender = rng.integers(2, size=n)
     liking = np.clip(0.5 + 0.24 * (gender - 0.5) + rng.normal(0, 0.22, n), 0.03, 0.97)
     activity = np.minimum(rng.pareto(2.2, n) + 1, _MOST_ACTIVE)
-    sources, targets = _grow(np.cumsum(activity), gender, liking, n * edges_per_person, seed)
+    fame = np.minimum(rng.pareto(1.3, n) + 1, _MOST_FAMOUS)
+    m = n * edges_per_person
+    sources, targets = _grow(np.cumsum(activity), np.cumsum(fame), gender, liking, m, seed)
     community = np.arange(n) // _COMMUNITY
     age = rng.uniform(20, 60, community[-1] + 1)[community] + rng.normal(0, 4, n)
     stated = np.array(["female", "male", None], object)[
@@ -48,7 +51,7 @@ def generate(
 
 @njit(cache=True, nogil=True)
 def _pick(cumulative: np.ndarray, first: int, last: int) -> int:
-    """Draw one of the people first..last-1 in proportion to their activity."""
+    """Draw one of the people first..last-1 in proportion to their weight."""
     low = cumulative[first - 1] if first else 0.0
     point = low + np.random.random() * (cumulative[last - 1] - low)  # noqa: NPY002
     return min(first + np.searchsorted(cumulative[first:last], point), last - 1)
@@ -56,7 +59,12 @@ def _pick(cumulative: np.ndarray, first: int, last: int) -> int:
 
 @njit(cache=True, nogil=True)
 def _grow(
-    cumulative: np.ndarray, gender: np.ndarray, liking: np.ndarray, m: int, seed: int
+    activity: np.ndarray,
+    fame: np.ndarray,
+    gender: np.ndarray,
+    liking: np.ndarray,
+    m: int,
+    seed: int,
 ) -> tuple[np.ndarray, np.ndarray]:
     np.random.seed(seed)  # noqa: NPY002
     chance = np.random.random
@@ -70,14 +78,14 @@ def _grow(
         for _ in range(200 * (quota - start)):
             if size == quota:
                 break
-            u, kind = _pick(cumulative, first, last), chance()
+            u, kind = _pick(activity, first, last), chance()
             if kind < 0.06:
-                v = _pick(cumulative, 0, n)
+                v = _pick(fame, 0, n)
             elif kind < 0.25 or size == start:
                 # Circles inside a community: people near in number know each other.
-                v = _pick(cumulative, max(first, u - 12), min(last, u + 13))
+                v = _pick(activity, max(first, u - 12), min(last, u + 13))
             elif kind < 0.35:
-                v = _pick(cumulative, first, last)
+                v = _pick(activity, first, last)
             else:
                 # Close a triangle: join one end of an edge to a friend of the other end.
                 e = start + int(chance() * (size - start))

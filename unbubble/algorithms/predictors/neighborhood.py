@@ -166,7 +166,7 @@ def _top_candidates(
                     size += totals[at] == 0
                     totals[at] += weight
         if len(row(hubs.of_person, u)):
-            offered = 4 * sieve.width + len(row(blocked, u)) + 1
+            offered = 4 * kept.targets.shape[1] + len(row(blocked, u)) + 1
             size = _add_hubs(index, hubs, u, offered, pool, size, totals, hub_weights)
         for j in range(size):
             at = np.uint32(pool[j])
