@@ -1,0 +1,69 @@
+"""How good estimates are, against values that the model did not see."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+_BINS = 10
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Cross-validated figures. They describe declared people, who may differ from the others."""
+
+    people: int
+    """How many held-out declared values the figures rest on."""
+    skill: float
+    """The share of the base rate's log loss (for numbers, the mean's squared error) removed."""
+    z: float
+    """That gain, in standard errors."""
+    auc: float | None = None
+    calibration_error: float | None = None
+    """Like `auc`, None for a numeric attribute."""
+
+
+def assess(truth: np.ndarray, predicted: np.ndarray, base: np.ndarray, *, numeric: bool) -> Quality:
+    """Compare predictions with the truth, both in the shape of `Labels.values`."""
+
+    def losses(guess: np.ndarray) -> np.ndarray:
+        cells = (truth - guess) ** 2 if numeric else -truth * np.log(np.maximum(guess, 1e-12))
+        return cells.sum(axis=1)
+
+    before = losses(base)
+    gains = before - losses(predicted)
+    skill = float(gains.sum() / before.sum()) if before.any() else 0.0
+    z = float(gains.mean() / gains.std() * np.sqrt(len(gains))) if gains.std() else 0.0
+    if numeric:
+        return Quality(len(truth), skill, z)
+    codes = truth.argmax(axis=1)
+    return Quality(
+        len(truth), skill, z, macro_auc(codes, predicted), calibration_error(codes, predicted)
+    )
+
+
+def macro_auc(codes: np.ndarray, scores: np.ndarray) -> float | None:
+    """Return the mean one-against-the-rest AUC of the classes present; None if there is only one.
+
+    >>> macro_auc(np.array([0, 0, 1]), np.array([[0.9, 0.1], [0.5, 0.5], [0.5, 0.5]]))
+    0.75
+    """
+    present = np.unique(codes)
+    if len(present) < 2:
+        return None
+    areas = []
+    for code in present:
+        inside, outside = scores[codes == code, code], np.sort(scores[codes != code, code])
+        beaten = np.searchsorted(outside, inside) + np.searchsorted(outside, inside, "right")
+        areas.append(beaten.mean() / (2 * len(outside)))
+    return float(np.mean(areas))
+
+
+def calibration_error(codes: np.ndarray, probabilities: np.ndarray) -> float:
+    """Return the mean gap between promised and observed frequency, over ten bins of equal width.
+
+    With two classes the promise is the second's probability; with more, the likeliest's.
+    """
+    chosen = probabilities.argmax(axis=1) if probabilities.shape[1] > 2 else np.ones_like(codes)
+    promised = probabilities[np.arange(len(codes)), chosen]
+    bins = np.minimum(promised * _BINS, _BINS - 1).astype(int)
+    return float(np.abs(np.bincount(bins, promised - (codes == chosen))).sum() / len(codes))

@@ -1,0 +1,97 @@
+"""Products with the adjacency matrix, which is never stored, and who can be reached from whom."""
+
+from itertools import pairwise
+
+import numpy as np
+from numba import njit
+
+from unbubble.algorithms.blocks import on_threads, threads
+from unbubble.graph import Adjacency, Graph, row
+
+# Below this many additions, starting a thread costs more than it saves.
+_SMALLEST_PART = 400_000
+
+
+def hop(graph: Graph, x: np.ndarray, scale: np.ndarray | None = None) -> np.ndarray:
+    """Return diag(scale) A x, for x of shape (people, columns). Rows scaled by 0 cost nothing."""
+    adjacency, x = graph.neighbors, np.ascontiguousarray(x, np.float64)
+    scale = np.ones(graph.n) if scale is None else np.ascontiguousarray(scale, np.float64)
+    out = np.zeros(x.shape)
+    entries = len(adjacency.indices)
+    count = max(1, min(entries * x.shape[1] // _SMALLEST_PART, 4 * threads()))
+    cuts = np.searchsorted(adjacency.indptr, np.linspace(0, entries, count + 1)).tolist()
+
+    def fill(part: tuple[int, int]) -> None:
+        if x.shape[1] == 1:
+            _sum_column(adjacency, x.ravel(), scale, out.ravel(), *part)
+        else:
+            _sum_rows(adjacency, x, scale, out, *part)
+
+    list(on_threads(fill, list(pairwise(cuts))))
+    return out
+
+
+def within(graph: Graph, start: np.ndarray, hops: int) -> np.ndarray:
+    """Tell who ends a walk of exactly so many hops from one of the people marked in `start`."""
+    for _ in range(hops):
+        start = hop(graph, start[:, None])[:, 0] > 0
+    return start
+
+
+def reach(graph: Graph, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Tell who ends a walk of even length, and who one of odd length, from the marked people."""
+    seen = _search(graph.neighbors, start)
+    return seen & 1 > 0, seen & 2 > 0
+
+
+def inverse(x: np.ndarray) -> np.ndarray:
+    """Return 1 / x where x is positive, and 0 elsewhere."""
+    return np.divide(1.0, x, out=np.zeros(x.shape), where=x > 0)
+
+
+@njit(cache=True, nogil=True)
+def _sum_column(
+    adjacency: Adjacency, x: np.ndarray, scale: np.ndarray, out: np.ndarray, first: int, last: int
+) -> None:
+    indptr, indices = adjacency
+    for u in range(first, last):
+        if scale[u] != 0:
+            total = 0.0
+            # Unsigned positions spare numba's check for negative indices.
+            for e in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+                total += x[np.uint32(indices[e])]
+            out[u] = scale[u] * total
+
+
+@njit(cache=True, nogil=True)
+def _sum_rows(
+    adjacency: Adjacency, x: np.ndarray, scale: np.ndarray, out: np.ndarray, first: int, last: int
+) -> None:
+    for u in range(first, last):
+        if scale[u] != 0:
+            for v in row(adjacency, u):
+                for c in range(x.shape[1]):
+                    out[u, c] += x[np.uint32(v), c]
+            for c in range(x.shape[1]):
+                out[u, c] *= scale[u]
+
+
+@njit(cache=True, nogil=True)
+def _search(adjacency: Adjacency, start: np.ndarray) -> np.ndarray:
+    """Search breadth first over (person, parity). Bit 1 marks an even walk, bit 2 an odd one."""
+    seen = np.zeros(len(start), np.uint8)
+    queue = np.empty(2 * len(start), np.int32)
+    head = tail = 0
+    for u in range(len(start)):
+        if start[u]:
+            seen[u], queue[tail] = 1, 2 * u
+            tail += 1
+    while head < tail:
+        u, parity = queue[head] >> 1, 1 - (queue[head] & 1)
+        head += 1
+        for v in row(adjacency, u):
+            if not seen[v] & (1 << parity):
+                seen[v] |= 1 << parity
+                queue[tail] = 2 * v + parity
+                tail += 1
+    return seen
