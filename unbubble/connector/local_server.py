@@ -235,7 +235,8 @@ class LocalServer:
     def _failure(self, action: str) -> UnbubbleError:
         self.kill()
         lines = self._output().replace(self.password, "...").splitlines()
-        causes = [line for line in lines if re.search("Caused by|ERROR|Error|Invalid", line)]
+        lines = [line for line in lines if not re.match(r"\s|WARNING|$", line)]  # No stack frames.
+        causes = [line for line in lines if re.search("Caused by|Exception|Error|Invalid", line)]
         cause = (causes or lines or ["no output"])[-1].strip().rstrip(".")[:400]
         return UnbubbleError(
             f"Neo4j {self.version} could not {action}: {cause}. Check the settings given, and that "

@@ -76,7 +76,7 @@ def read_blocks(path: Path, columns: Sequence[str], at_least: int = 0) -> Iterat
 @contextmanager
 def _open(path: Path) -> Iterator[IO[str]]:
     try:
-        with path.open("rb", buffering=SAMPLE_BYTES) as raw:
+        with io.BufferedReader(io.FileIO(path), SAMPLE_BYTES) as raw:
             packed = raw.peek().startswith(b"\x1f\x8b")
             file = io.BufferedReader(gzip.GzipFile(fileobj=raw), SAMPLE_BYTES) if packed else raw
             encoding = chardet.detect(file.peek(), max_bytes=SAMPLE_BYTES)["encoding"]
