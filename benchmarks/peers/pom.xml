@@ -1,0 +1,44 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Neo4j with open Graph Data Science, resolved together so that they share library versions. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>unbubble</groupId>
+  <artifactId>gds-peer</artifactId>
+  <version>1</version>
+  <packaging>pom</packaging>
+  <properties>
+    <gds.version>2.13.9</gds.version>
+  </properties>
+  <dependencies>
+    <dependency>
+      <groupId>org.neo4j</groupId>
+      <artifactId>neo4j</artifactId>
+      <version>5.26.30</version>
+    </dependency>
+    <dependency>
+      <groupId>org.neo4j.gds</groupId>
+      <artifactId>proc</artifactId>
+      <version>${gds.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.neo4j.gds</groupId>
+      <artifactId>proc-sysinfo</artifactId>
+      <version>${gds.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.neo4j.gds</groupId>
+      <artifactId>opengds-extension</artifactId>
+      <version>${gds.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.neo4j.gds</groupId>
+      <artifactId>open-model-catalog</artifactId>
+      <version>${gds.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>org.neo4j.gds</groupId>
+      <artifactId>open-write-services</artifactId>
+      <version>${gds.version}</version>
+    </dependency>
+  </dependencies>
+</project>
