@@ -7,15 +7,16 @@ import numpy as np
 from unbubble.algorithms.inference.base import AttributeModel, Labels, Solver
 from unbubble.algorithms.inference.blend import Blend, blend
 from unbubble.algorithms.inference.link import Link
-from unbubble.algorithms.inference.posterior import Posterior, SpectralPosterior
+from unbubble.algorithms.inference.posterior import Posterior
 from unbubble.algorithms.inference.properties import Properties
 from unbubble.algorithms.inference.quality import Quality
+from unbubble.algorithms.inference.spectral import SpectralPosterior
 from unbubble.algorithms.inference.zgl import Zgl
 from unbubble.graph import Graph
 
 _MOST_LINK_CELLS = 200_000
-_USEFUL_SKILL = 0.005
-_CLEAR_Z = 2.5
+_LEAST_Z, _MOST_Z = 0.25, 2.5
+_PEOPLE_PER_Z = 400
 
 
 @dataclass
@@ -51,5 +52,11 @@ class Auto(AttributeModel):
 
 
 def beats_base_rate(quality: Quality | None) -> bool:
-    """Tell whether the held-out gain is large enough to use, or small but beyond doubt."""
-    return quality is not None and (quality.skill > _USEFUL_SKILL or quality.z > _CLEAR_Z)
+    """Tell whether the held-out gain is more than luck.
+
+    A hundred people cannot put even a useful gain beyond doubt, so the bar starts low. It rises
+    to 2.5 standard errors at a thousand, who can.
+    """
+    if quality is None:
+        return False
+    return quality.z > min(max(quality.people / _PEOPLE_PER_Z, _LEAST_Z), _MOST_Z)

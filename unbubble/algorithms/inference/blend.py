@@ -19,7 +19,7 @@ _ENOUGH_PEOPLE = 3_000
 _MOST_PEOPLE = 20_000
 _MOST_CELLS = 200_000
 _LEAST_WEIGHT = 1e-3
-_TOLL = 0.3
+_TOLL = 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -12,8 +12,13 @@ from unbubble.graph import Adjacency, Graph, row
 _SMALLEST_PART = 400_000
 
 
-def hop(graph: Graph, x: np.ndarray, scale: np.ndarray | None = None) -> np.ndarray:
-    """Return diag(scale) A x, for x of shape (people, columns). Rows scaled by 0 cost nothing."""
+def hop(
+    graph: Graph, x: np.ndarray, scale: np.ndarray | None = None, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Return diag(scale) A x, for x of shape (people, columns). Rows scaled by 0 cost nothing.
+
+    `weights`, one for each entry of `graph.neighbors.indices`, take the place of A's ones.
+    """
     adjacency, x = graph.neighbors, np.ascontiguousarray(x, np.float64)
     scale = np.ones(graph.n) if scale is None else np.ascontiguousarray(scale, np.float64)
     out = np.zeros(x.shape)
@@ -23,9 +28,9 @@ def hop(graph: Graph, x: np.ndarray, scale: np.ndarray | None = None) -> np.ndar
 
     def fill(part: tuple[int, int]) -> None:
         if x.shape[1] == 1:
-            _sum_column(adjacency, x.ravel(), scale, out.ravel(), *part)
+            _sum_column(adjacency, weights, x.ravel(), scale, out.ravel(), *part)
         else:
-            _sum_rows(adjacency, x, scale, out, *part)
+            _sum_rows(adjacency, weights, x, scale, out, *part)
 
     list(on_threads(fill, list(pairwise(cuts))))
     return out
@@ -51,7 +56,13 @@ def inverse(x: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _sum_column(
-    adjacency: Adjacency, x: np.ndarray, scale: np.ndarray, out: np.ndarray, first: int, last: int
+    adjacency: Adjacency,
+    weights: np.ndarray | None,
+    x: np.ndarray,
+    scale: np.ndarray,
+    out: np.ndarray,
+    first: int,
+    last: int,
 ) -> None:
     indptr, indices = adjacency
     for u in range(first, last):
@@ -59,19 +70,27 @@ def _sum_column(
             total = 0.0
             # Unsigned positions spare numba's check for negative indices.
             for e in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
-                total += x[np.uint32(indices[e])]
+                total += (1.0 if weights is None else weights[e]) * x[np.uint32(indices[e])]
             out[u] = scale[u] * total
 
 
 @njit(cache=True, nogil=True)
 def _sum_rows(
-    adjacency: Adjacency, x: np.ndarray, scale: np.ndarray, out: np.ndarray, first: int, last: int
+    adjacency: Adjacency,
+    weights: np.ndarray | None,
+    x: np.ndarray,
+    scale: np.ndarray,
+    out: np.ndarray,
+    first: int,
+    last: int,
 ) -> None:
+    indptr, indices = adjacency
     for u in range(first, last):
         if scale[u] != 0:
-            for v in row(adjacency, u):
+            for e in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+                v, weight = np.uint32(indices[e]), 1.0 if weights is None else weights[e]
                 for c in range(x.shape[1]):
-                    out[u, c] += x[np.uint32(v), c]
+                    out[u, c] += weight * x[v, c]
             for c in range(x.shape[1]):
                 out[u, c] *= scale[u]
 
