@@ -1,5 +1,6 @@
 import gzip
 import math
+import os
 from datetime import UTC, date, datetime
 
 import networkx as nx
@@ -224,6 +225,14 @@ def test_a_failed_write_leaves_the_old_file(save, tmp_path, monkeypatch):
     with pytest.raises(pl.exceptions.ShapeError):
         write_table(path, {"a": [1, 2, 3, 4], "b": [1, 2]})
     assert (path.read_text(), list(tmp_path.iterdir())) == ("old", [path])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs /dev/fd")
+def test_redirected_output_is_added_to_and_not_replaced(save):
+    log = save("log.txt", "before\n")
+    with log.open("a") as stream:
+        write_table(f"/dev/fd/{stream.fileno()}", {"a": [1]})
+    assert log.read_text() == "before\na\n1\n"
 
 
 def test_check_writable(save, tmp_path):

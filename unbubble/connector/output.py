@@ -63,13 +63,14 @@ def _inert(text: pl.Series) -> pl.Series:
 
 
 def _is_stream(path: Path) -> bool:
-    return path.is_char_device() or path.is_fifo()
+    # /dev/stdout may lead to a log file, which must not be replaced.
+    return path.parent in (Path("/dev"), Path("/dev/fd")) or path.is_fifo()
 
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     if _is_stream(path):
-        with path.open("wb") as file:
+        with path.open("ab") as file:
             yield file
         return
     path = path.resolve()

@@ -79,7 +79,9 @@ def _open(path: Path) -> Iterator[IO[str]]:
         with io.BufferedReader(io.FileIO(path), SAMPLE_BYTES) as raw:
             packed = raw.peek().startswith(b"\x1f\x8b")
             file = io.BufferedReader(gzip.GzipFile(fileobj=raw), SAMPLE_BYTES) if packed else raw
-            encoding = chardet.detect(file.peek(), max_bytes=SAMPLE_BYTES)["encoding"]
+            # ASCII ids with a plus sign can pass for UTF-7.
+            guess = chardet.detect(file.peek(), max_bytes=SAMPLE_BYTES, exclude_encodings=["utf-7"])
+            encoding = guess["encoding"]
             if encoding is None:
                 raise UnbubbleError(f"{path} is not a text file. Save it as CSV, in UTF-8.")
             if not encoding.lower().startswith(("ascii", "utf")):
