@@ -1,9 +1,8 @@
 """The link predictors, by public name. Each module is imported only when asked for."""
 
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from unbubble.errors import UnbubbleError, near_match
+from unbubble.algorithms.registry import build
 
 if TYPE_CHECKING:
     from unbubble.algorithms.predictors.base import LinkPredictor
@@ -14,10 +13,10 @@ PREDICTORS = {
     "adamic-adar": "neighborhood:AdamicAdar",
     "resource-allocation": "neighborhood:ResourceAllocation",
     "preferential-attachment": "attachment:PreferentialAttachment",
+    "deepwalk": "deepwalk:DeepWalk",
+    "flip": "flip:Flip",
 }
 
 
 def make_predictor(name: str, seed: int = 0, **parameters: object) -> "LinkPredictor":
-    if name not in PREDICTORS:
-        raise UnbubbleError(f"There is no predictor {name!r}. {near_match(name, PREDICTORS)}")
-    return resolve_name(f"{__name__}.{PREDICTORS[name]}")(seed=seed, **parameters)
+    return build(__name__, PREDICTORS, name, parameters, seed=seed)
