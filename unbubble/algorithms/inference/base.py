@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -35,7 +36,12 @@ class Labels:
             values = attribute.numbers[known, None]
         return cls(known, values.astype(float), ~known & ~attribute.declined, attribute.numeric)
 
-    @property
+    @cached_property
+    def people(self) -> np.ndarray:
+        """The position of each row of `values`."""
+        return np.flatnonzero(self.known)
+
+    @cached_property
     def base(self) -> np.ndarray:
         """The share of each class, or the mean number."""
         return self.values.mean(axis=0)
@@ -43,7 +49,7 @@ class Labels:
     def hiding(self, rows: np.ndarray) -> Self:
         """Return the labels without these rows of `values`, whose people become wanted."""
         hidden = np.zeros_like(self.known)
-        hidden[np.flatnonzero(self.known)[rows]] = True
+        hidden[self.people[rows]] = True
         values = np.delete(self.values, rows, axis=0)
         return replace(self, known=self.known & ~hidden, values=values, wanted=self.wanted | hidden)
 
@@ -54,20 +60,20 @@ class Labels:
         """
         columns = (self.values - self.base)[:, 0 if self.numeric else 1 :]
         signal = np.zeros((len(self.known), columns.shape[1]))
-        signal[self.known] = columns
+        signal[self.people] = columns
         return signal
 
     def restored(self, signal: np.ndarray, reached: np.ndarray) -> np.ndarray:
         """Undo `centred`, leaving NaN for the people whom no label reached."""
-        whole = signal if self.numeric else np.column_stack([-signal.sum(axis=1), signal])
-        whole = whole + self.base
-        whole[~reached] = np.nan
-        return whole
+        columns = np.where(reached, signal.T, np.nan)
+        if not self.numeric:
+            columns = np.vstack([-columns.sum(axis=0), columns])
+        return (columns + self.base[:, None]).T
 
     def completed(self, estimates: np.ndarray) -> np.ndarray:
         """Return declared values as they are, estimates where wanted, and NaN for the rest."""
         whole = np.where(self.wanted[:, None], estimates, np.nan)
-        whole[self.known] = self.values
+        whole[self.people] = self.values
         return whole
 
 

@@ -72,7 +72,7 @@ def _folds(labels: Labels, rng: np.random.Generator) -> list[np.ndarray]:
     """Deal the rows of `labels.values` like cards, so that each fold has the same mix."""
     count, classes = labels.values.shape
     strata = labels.values[:, 0] if labels.numeric else labels.values.argmax(axis=1)
-    order = np.lexsort((rng.random(count), strata))
+    order = np.lexsort((rng.permutation(count), strata))
     most = min(_MOST_PEOPLE, max(_MOST_CELLS // classes, 200))
     hands = min(count, max(_FOLDS, count // most + 1))
     needed = -(-min(_ENOUGH_PEOPLE, most) * hands // count)
@@ -83,10 +83,10 @@ def _held_out(
     solve: Solver, labels: Labels, folds: list[np.ndarray], final: np.ndarray
 ) -> tuple[np.ndarray, bool]:
     """Score each fold's people without their labels, on the scale of the final fit."""
-    people, scores, converged = np.flatnonzero(labels.known), [], True
+    scores, converged = [], True
     for fold in folds:
         estimate = solve(labels.hiding(fold))
-        raw, converged = estimate.identity[people[fold]], converged and estimate.converged
+        raw, converged = estimate.identity[labels.people[fold]], converged and estimate.converged
         # Fewer labels shift and stretch raw scores. Undeclared people, whom both fits score, show
         # by how much.
         both = labels.wanted & ~np.isnan(estimate.identity[:, 0] + final[:, 0])
@@ -111,7 +111,9 @@ def _cross_validate(
     if len(truth) < _FEWEST_TO_ASSESS:
         return None
     predicted, base = np.empty(truth.shape), np.empty(truth.shape)
-    for rows in np.array_split(np.arange(len(truth)), _CHECKS):
+    for first in range(_CHECKS):
+        # Each fold lists its people class by class, so a stride takes a fair mix.
+        rows = slice(first, None, _CHECKS)
         others, their_truth = np.delete(features, rows, axis=1), np.delete(truth, rows, axis=0)
         predicted[rows] = _fit(others, their_truth, labels, owner).apply(features[:, rows])
         # The rival is the same map with nothing to go on, so that offsets alone earn no credit.

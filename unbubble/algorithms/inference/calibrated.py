@@ -80,7 +80,8 @@ def _note(name: str, method: str, result: Blend, labels: Labels) -> str:
     if quality is None:
         verdict = "too few declared values are within reach of each other to check the result"
     else:
-        figure = f"AUC {quality.auc:.2f}" if quality.auc is not None else f"R² {quality.skill:.2f}"
+        kind = "R²" if labels.numeric else "pseudo-R²"
+        figure = f"{kind} {quality.skill:.2f}" if quality.auc is None else f"AUC {quality.auc:.2f}"
         verdict = f"on {quality.people:,} held-out declared values it scored {figure}"
         if not beats_base_rate(quality):
             verdict += f", no better than the {'mean' if labels.numeric else 'base rate'}"

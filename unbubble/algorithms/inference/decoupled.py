@@ -37,7 +37,7 @@ class Decoupled(Smoother):
         weights = np.maximum(graph.degrees, 1.0) ** self.weight_power
         per_friend = inverse(graph.degrees)
         middle = self.gamma**2 * weights * per_friend
-        totals, returning = hop(graph, np.column_stack([weights, middle])).T.copy()
+        totals, returning = (hop(graph, x[:, None])[:, 0] for x in (weights, middle))
 
         def spread(x: np.ndarray, scale: np.ndarray) -> np.ndarray:
             return hop(graph, hop(graph, x, middle), scale)

@@ -18,12 +18,12 @@ def posterior(covariance: Operator, noise: float, labels: Labels, reached: np.nd
 
     def from_declared(x: np.ndarray) -> np.ndarray:
         padded = np.zeros((len(labels.known), x.shape[1]))
-        padded[labels.known] = x
+        padded[labels.people] = x
         return covariance(padded)
 
     weights, converged = conjugate_gradients(
-        lambda x: from_declared(x)[labels.known] + noise * x,
-        labels.centred()[labels.known],
+        lambda x: from_declared(x)[labels.people] + noise * x,
+        labels.centred()[labels.people],
         np.ones(len(labels.values)),
         _TOLERANCE,
         _MAX_STEPS,

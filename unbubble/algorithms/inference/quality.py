@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 _BINS = 10
+# Holding out a member of a smaller class leaves next to nobody to learn that class from.
+_SMALLEST_CLASS = 5
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,9 @@ class Quality:
     z: float
     """That gain, in standard errors."""
     auc: float | None = None
+    """None for a numeric attribute, or when no class has five people held out."""
     calibration_error: float | None = None
-    """Like `auc`, None for a numeric attribute."""
+    """None for a numeric attribute."""
 
 
 def assess(truth: np.ndarray, predicted: np.ndarray, base: np.ndarray, *, numeric: bool) -> Quality:
@@ -37,25 +40,27 @@ def assess(truth: np.ndarray, predicted: np.ndarray, base: np.ndarray, *, numeri
         return Quality(len(truth), skill, z)
     codes = truth.argmax(axis=1)
     return Quality(
-        len(truth), skill, z, macro_auc(codes, predicted), calibration_error(codes, predicted)
+        len(truth),
+        skill,
+        z,
+        macro_auc(codes, predicted, _SMALLEST_CLASS),
+        calibration_error(codes, predicted),
     )
 
 
-def macro_auc(codes: np.ndarray, scores: np.ndarray) -> float | None:
-    """Return the mean one-against-the-rest AUC of the classes present; None if there is only one.
+def macro_auc(codes: np.ndarray, scores: np.ndarray, smallest: int = 1) -> float | None:
+    """Return the mean one-against-the-rest AUC of the classes that are large enough, if any.
 
     >>> macro_auc(np.array([0, 0, 1]), np.array([[0.9, 0.1], [0.5, 0.5], [0.5, 0.5]]))
     0.75
     """
-    present = np.unique(codes)
-    if len(present) < 2:
-        return None
+    sizes = np.bincount(codes)
     areas = []
-    for code in present:
+    for code in np.flatnonzero((sizes >= smallest) & (sizes < len(codes))):
         inside, outside = scores[codes == code, code], np.sort(scores[codes != code, code])
         beaten = np.searchsorted(outside, inside) + np.searchsorted(outside, inside, "right")
         areas.append(beaten.mean() / (2 * len(outside)))
-    return float(np.mean(areas))
+    return float(np.mean(areas)) if areas else None
 
 
 def calibration_error(codes: np.ndarray, probabilities: np.ndarray) -> float:

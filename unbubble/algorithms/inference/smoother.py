@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit
 
 from unbubble.algorithms.inference.base import AttributeModel, Labels
 from unbubble.algorithms.inference.solvers import conjugate_gradients, iterate
@@ -54,9 +55,7 @@ class Smoother(AttributeModel):
         clamped, free = labels.centred(), (reached & ~labels.known).astype(float)
 
         def precision(x: np.ndarray) -> np.ndarray:
-            image = totals[:, None] * x
-            image -= spread(x, free)
-            return image
+            return _take_from(spread(x, free), totals, x)
 
         solve, divisor = (
             (conjugate_gradients, diagonal) if self.solver == "direct" else (iterate, totals)
@@ -65,3 +64,12 @@ class Smoother(AttributeModel):
             precision, spread(clamped, free), inverse(divisor), self.tolerance, self.max_steps
         )
         return field + clamped, converged
+
+
+@njit(cache=True, nogil=True)
+def _take_from(image: np.ndarray, totals: np.ndarray, x: np.ndarray) -> np.ndarray:
+    """Overwrite `image` with diag(totals) x - image, in one pass and with no new array."""
+    for c in range(x.shape[1]):
+        for u in range(len(x)):
+            image[u, c] = totals[u] * x[u, c] - image[u, c]
+    return image

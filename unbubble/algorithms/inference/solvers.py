@@ -7,8 +7,7 @@ Both solvers stop when every column has |b - M x| <= tolerance * |b|, and say wh
 from collections.abc import Callable
 
 import numpy as np
-
-from unbubble.algorithms.inference.walks import inverse
+from numba import njit
 
 Operator = Callable[[np.ndarray], np.ndarray]
 
@@ -20,26 +19,20 @@ def conjugate_gradients(
     apply: Operator, b: np.ndarray, preconditioner: np.ndarray, tolerance: float, max_steps: int
 ) -> tuple[np.ndarray, bool]:
     """Solve a positive semi-definite system by preconditioned conjugate gradients."""
-    x, converged = np.zeros(b.shape), True
+    parts, converged = [], True
     for first in range(0, b.shape[1], _COLUMNS):
-        solution, residual = x[:, first : first + _COLUMNS], b[:, first : first + _COLUMNS].copy()
-        goal = tolerance**2 * _dots(residual, residual)
-        direction, previous = np.zeros(residual.shape), np.zeros(len(goal))
+        residual = b[:, first : first + _COLUMNS].copy()
+        x, direction = np.zeros(residual.shape), preconditioner[:, None] * residual
+        squares, agreement = _dots(residual, residual), _dots(residual, direction)
+        goal = tolerance**2 * squares
         for _ in range(max_steps):
-            unsolved = _dots(residual, residual) > goal
-            if not unsolved.any():
+            if (squares <= goal).all():
                 break
-            guess = preconditioner[:, None] * residual
-            agreement = _dots(residual, guess) * unsolved
-            direction *= agreement * inverse(previous)
-            direction += guess
-            image = apply(direction)
-            length = agreement * inverse(_dots(direction, image))
-            solution += np.multiply(direction, length, out=guess)
-            residual -= np.multiply(image, length, out=guess)
-            previous = agreement
-        converged &= bool((_dots(residual, residual) <= goal).all())
-    return x, converged
+            agreement[squares <= goal] = 0
+            _step(x, residual, direction, apply(direction), preconditioner, agreement, squares)
+        parts.append(x)
+        converged &= bool((squares <= goal).all())
+    return np.hstack(parts), converged
 
 
 def iterate(
@@ -58,3 +51,34 @@ def iterate(
 def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     # BLAS would add in an order that depends on its thread count.
     return np.einsum("ij,ij->j", a, b)
+
+
+@njit(cache=True, nogil=True)
+def _step(
+    x: np.ndarray,
+    residual: np.ndarray,
+    direction: np.ndarray,
+    image: np.ndarray,
+    preconditioner: np.ndarray,
+    agreement: np.ndarray,
+    squares: np.ndarray,
+) -> None:
+    """Take one step in place, in each column whose agreement (r . preconditioned r) is not 0."""
+    n = len(x)
+    for c in range(x.shape[1]):
+        curvature = 0.0
+        for u in range(n):
+            curvature += direction[u, c] * image[u, c]
+        if agreement[c] <= 0 or curvature <= 0:
+            continue
+        length, square, agreed = agreement[c] / curvature, 0.0, 0.0
+        for u in range(n):
+            left = residual[u, c] - length * image[u, c]
+            residual[u, c] = left
+            square += left * left
+            agreed += left * left * preconditioner[u]
+        kept = agreed / agreement[c]
+        for u in range(n):
+            x[u, c] += length * direction[u, c]
+            direction[u, c] = kept * direction[u, c] + preconditioner[u] * residual[u, c]
+        agreement[c], squares[c] = agreed, square

@@ -24,7 +24,7 @@ def hop(
     out = np.zeros(x.shape)
     entries = len(adjacency.indices)
     count = max(1, min(entries * x.shape[1] // _SMALLEST_PART, 4 * threads()))
-    cuts = np.searchsorted(adjacency.indptr, np.linspace(0, entries, count + 1)).tolist()
+    cuts = np.searchsorted(adjacency.indptr, np.arange(count + 1) * entries // count).tolist()
 
     def fill(part: tuple[int, int]) -> None:
         if x.shape[1] == 1:
@@ -97,20 +97,33 @@ def _sum_rows(
 
 @njit(cache=True, nogil=True)
 def _search(adjacency: Adjacency, start: np.ndarray) -> np.ndarray:
-    """Search breadth first over (person, parity). Bit 1 marks an even walk, bit 2 an odd one."""
-    seen = np.zeros(len(start), np.uint8)
+    """Mark each person with bit 1 if an even walk ends there, and bit 2 if an odd one does."""
+    seen = start.astype(np.uint8)
     queue = np.empty(2 * len(start), np.int32)
     head = tail = 0
-    for u in range(len(start)):
-        if start[u]:
-            seen[u], queue[tail] = 1, 2 * u
-            tail += 1
+    # Two sweeps in memory order settle nearly everyone after a look at a friend or two, which is
+    # many times quicker than a search. Only what the second sweep changed is left to spread.
+    for sweep in range(2):
+        for u in range(len(start)):
+            before = seen[u]
+            for v in row(adjacency, u):
+                if seen[u] == 3:
+                    break
+                seen[u] |= _flipped(seen[v])
+            if sweep and seen[u] != before:
+                queue[tail] = u
+                tail += 1
     while head < tail:
-        u, parity = queue[head] >> 1, 1 - (queue[head] & 1)
+        u = queue[head]
         head += 1
         for v in row(adjacency, u):
-            if not seen[v] & (1 << parity):
-                seen[v] |= 1 << parity
-                queue[tail] = 2 * v + parity
+            if _flipped(seen[u]) & ~seen[v]:
+                seen[v] |= _flipped(seen[u])
+                queue[tail] = v
                 tail += 1
     return seen
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _flipped(bits: int) -> int:
+    return (bits & 1) << 1 | bits >> 1
