@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -77,8 +78,41 @@ class Attribute:
         """True for people who declared a value."""
         return self.codes != UNKNOWN
 
+    @cached_property
+    def placed(self) -> np.ndarray:
+        """True for people whose value is declared or inferred."""
+        if self.inferred is None:
+            return self.known
+        return ~np.isnan(self.inferred if self.numeric else self.inferred[:, 0])
+
+    @cached_property
+    def bands(self) -> tuple[np.ndarray, list[str]]:
+        """Declared values as named groups: numbers are cut at their quartiles."""
+        if self.numbers is None:
+            return self.codes, [str(group) for group in self.groups]
+        cuts = self._quartiles()
+        names = [f"up to {cut:g}" for cut in cuts] + [f"over {cut:g}" for cut in cuts[-1:]]
+        codes = np.where(self.known, np.searchsorted(cuts, self.numbers), UNKNOWN)
+        return codes.astype(np.int32), names
+
+    @cached_property
+    def likeliest(self) -> np.ndarray:
+        """Each person's band, from the inferred value where none is declared."""
+        if self.inferred is None:
+            return self.bands[0]
+        if self.numeric:
+            codes = np.searchsorted(self._quartiles(), self.inferred)
+        else:
+            codes = self.inferred.argmax(axis=1)
+        return np.where(self.placed, codes, UNKNOWN).astype(np.int32)
+
+    def _quartiles(self) -> np.ndarray:
+        assert self.numbers is not None
+        declared = self.numbers[self.known]
+        return np.unique(np.quantile(declared, [0.25, 0.5, 0.75])) if len(declared) else declared
+
     def declared_only(self) -> Self:
-        return replace(self, inferred=None)
+        return self if self.inferred is None else replace(self, inferred=None)
 
     def take(self, people: np.ndarray) -> Self:
         """Return the attribute of the given people, in that order."""

@@ -77,6 +77,10 @@ class Adjacency(NamedTuple):
     def contains(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return _contains(self, sources, targets)
 
+    def contains_rows(self, targets: np.ndarray) -> np.ndarray:
+        """Tell which entries of a table with a row for each person are in that person's row."""
+        return _contains_rows(self, np.ascontiguousarray(targets))
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Graph:
@@ -264,4 +268,14 @@ def _contains(adjacency: Adjacency, sources: np.ndarray, targets: np.ndarray) ->
     found = np.empty(len(sources), np.bool_)
     for e in range(len(sources)):
         found[e] = has(adjacency, sources[e], targets[e])
+    return found
+
+
+@njit(cache=True, nogil=True)
+def _contains_rows(adjacency: Adjacency, targets: np.ndarray) -> np.ndarray:
+    found = np.zeros(targets.shape, np.bool_)
+    for u in range(len(targets)):
+        for v in row(adjacency, u):
+            for j in range(targets.shape[1]):
+                found[u, j] |= targets[u, j] == v
     return found

@@ -44,8 +44,13 @@ def step(name: str) -> Iterator[dict[str, int]]:
 
 def track(items: Iterable[T], total: int) -> Iterator[T]:
     """Yield the items, moving the bar of the current step."""
-    bars, task = display.get(), _task.get()
     for done, item in enumerate(items, 1):
         yield item
-        if bars and task is not None:
-            bars.update(task, total=total, completed=done)
+        advance(done, total)
+
+
+def advance(done: int, total: int) -> None:
+    """Move the bar of the current step."""
+    bars, task = display.get(), _task.get()
+    if bars and task is not None:
+        bars.update(task, total=total, completed=min(done, total))

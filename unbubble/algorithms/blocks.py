@@ -45,15 +45,17 @@ runner: ContextVar[Runner] = ContextVar("runner", default=on_threads)
 def map_blocks(work: Work, rows: np.ndarray, *, local: bool = False) -> tuple[np.ndarray, ...]:
     """Apply `work` to blocks of `rows` and stack what it returns: arrays with a row for each.
 
-    `work` must pickle, unless `local` keeps it off the cluster.
+    `work` must pickle, unless it is `local`: too light a job to be worth sending to a cluster.
     """
-    count = max(1, min(len(rows) // _SMALLEST_BLOCK, max(_MOST_BLOCKS, 4 * threads())))
-    results = (on_threads if local else runner.get())(work, np.array_split(rows, count))
+    smallest = _SMALLEST_BLOCK * (16 if local else 1)
+    count = max(1, min(len(rows) // smallest, max(_MOST_BLOCKS, 4 * threads())))
+    blocks = np.array_split(rows, count)
+    results = (on_threads if local else runner.get())(work, blocks)
     stacked: tuple[np.ndarray, ...] = ()
     start = 0
-    for result in track(results, count):
+    for block, result in zip(blocks, track(results, count), strict=True):
         stacked = stacked or tuple(np.empty((len(rows), *a.shape[1:]), a.dtype) for a in result)
         for whole, part in zip(stacked, result, strict=True):
-            whole[start : start + len(part)] = part
-        start += len(result[0])
+            whole[start : start + len(block)] = part
+        start += len(block)
     return stacked

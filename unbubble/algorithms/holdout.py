@@ -13,9 +13,9 @@ from numba import njit
 from unbubble.graph import Adjacency, Edges, Graph
 
 HIDDEN_SHARE = 0.1
-_TUNING_SHARE = 2 / 3
+TUNING_SHARE = 2 / 3
 # Streams of draws that must not depend on each other.
-_HIDING, _ROLE = 1, 2
+_HIDING, _ROLE, _SAMPLE = 1, 2, 3
 
 
 def pair_draws(
@@ -24,6 +24,12 @@ def pair_draws(
     """Return a number in [0, 1) for each pair; the same for both ways unless hiding arcs."""
     salt = np.uint64((seed * 1009 + stream) % 2**63)
     return _draws(graph.key_hashes, sources, targets, salt, graph.directed and stream == _HIDING)
+
+
+def sample_people(graph: Graph, count: int, seed: int) -> np.ndarray:
+    """Return about `count` people, in order."""
+    everyone = np.arange(graph.n, dtype=np.int32)
+    return everyone[pair_draws(graph, everyone, everyone, seed, _SAMPLE) * graph.n < count]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +42,7 @@ class Lesson:
 
     def teaches(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Tell for which pairs `links` has the answer. The rest are kept back for reporting."""
-        return pair_draws(self.graph, sources, targets, self.seed, _ROLE) < _TUNING_SHARE
+        return pair_draws(self.graph, sources, targets, self.seed, _ROLE) < TUNING_SHARE
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +64,7 @@ class Split:
 
     @cached_property
     def _taught(self) -> np.ndarray:
-        return pair_draws(self.graph, *self.hidden[:2], self.seed, _ROLE) < _TUNING_SHARE
+        return pair_draws(self.graph, *self.hidden[:2], self.seed, _ROLE) < TUNING_SHARE
 
     def _index(self, rows: np.ndarray) -> Adjacency:
         return Adjacency.of(self.graph.n, self.hidden.take(rows), directed=self.graph.directed)

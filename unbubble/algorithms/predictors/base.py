@@ -51,6 +51,8 @@ class LinkPredictor(ABC):
     seed: int = 0
     costly: ClassVar[bool] = False
     """True when a fit takes so long that even a small graph is rehearsed only once."""
+    rivals: ClassVar[tuple[str, ...]] = ()
+    """Predictors to use in its place, if one of them does better in the rehearsal."""
 
     @abstractmethod
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:

@@ -1,0 +1,34 @@
+"""Check on held-out links that a predictor earns its place against the plain ones."""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.holdout import sample_people
+from unbubble.algorithms.padding import pad
+from unbubble.algorithms.predictors import make_predictor
+from unbubble.algorithms.sieve import Sieve
+from unbubble.algorithms.trials import Trial
+
+# Enough people are asked to cover about this many edges.
+_EDGES = 200_000
+
+
+def strongest(rivals: Sequence[str], trials: Sequence[Trial], k: int) -> str | None:
+    """Return the rival that finds most links, if it finds more than the trials' own top k."""
+    if not rivals:
+        return None
+    hits = np.zeros(1 + len(rivals))
+    for pool, links in trials:
+        assert links is not None
+        graph = pool.graph
+        people = sample_people(graph, graph.n * _EDGES // (graph.edges.size + 1), seed=0)
+        lists = pool.targets[:, :k].copy()
+        for entry, name in enumerate([None, *rivals]):
+            if name:
+                work = partial(make_predictor(name).fit(graph).block, Sieve.top(k))
+                lists[people] = map_blocks(work, people)[0]
+            hits[entry] += links.contains_rows(pad(graph, lists, 0))[people].sum()
+    return rivals[hits.argmax() - 1] if hits.argmax() else None

@@ -1,0 +1,17 @@
+"""The re-rankers, by public name. Each module is imported only when asked for."""
+
+from typing import TYPE_CHECKING
+
+from unbubble.algorithms.registry import build
+
+if TYPE_CHECKING:
+    from unbubble.algorithms.fairness.base import Goal, Reranker
+
+RERANKERS = {
+    "modred": "modred:Modred",
+    "off": "base:Reranker",
+}
+
+
+def make_reranker(name: str, goal: "Goal", **parameters: object) -> "Reranker":
+    return build(__name__, RERANKERS, name, parameters, goal=goal)

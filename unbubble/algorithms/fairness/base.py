@@ -1,0 +1,62 @@
+"""What every re-ranker offers. The base class itself is fairness "off"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from unbubble.algorithms.lists import Lists, Pool
+from unbubble.algorithms.sieve import Sieve
+from unbubble.algorithms.trials import Trial
+from unbubble.graph import Edges, Graph
+
+
+@dataclass(frozen=True)
+class Goal:
+    k: int = 10
+    targets: tuple[float, ...] = (1.0,)
+    """The accepted modred to reach, for each protected attribute."""
+    max_loss: float = 0.1
+    """The share of hits that may be given up."""
+    max_exposure: int | None = None
+    """The most lists that one person may be in: None to choose it, 0 for no cap."""
+    seed: int = 0
+
+
+@dataclass
+class Reranker:
+    goal: Goal
+    cap: int = field(default=0, kw_only=True)
+    """The cap on exposure that is in force, or 0."""
+
+    def sieve(self, graph: Graph) -> Sieve:
+        """Return which candidates the predictor should keep."""
+        return Sieve.top(self.goal.k)
+
+    def tune(self, graph: Graph, trials: Sequence[Trial]) -> None:
+        """Settle the method's own parameters for today's graph, on rehearsals of it."""
+
+    def rank(self, pool: Pool) -> Lists:
+        return pool.top(self.goal.k)
+
+    def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
+        """Return the fair score of pairs from outside the pool, which pad short lists."""
+        return scores
+
+    def variants(self) -> list["Reranker"]:
+        """Return weaker and stronger versions of the tuned method, to draw its trade-off."""
+        return []
+
+    def strength(self, attribute: int) -> float | None:
+        """Return the tuned lambda of a protected attribute, if the method has one."""
+        return None
+
+    def bound(self, attribute: int) -> str | None:
+        """Return what stopped the tuning of a protected attribute, if the method tunes."""
+        return None
+
+
+def wide_sieve(graph: Graph, k: int) -> Sieve:
+    """Return a sieve that leaves a re-ranker room to choose."""
+    strata = np.array([attribute.likeliest for attribute in graph.protected], np.int32)
+    return Sieve(max(2 * k, k + 10), max(3 * k // 2, 10), strata.reshape(-1, graph.n))

@@ -1,0 +1,148 @@
+"""Re-rank so that the links people accept are less segregated.
+
+    fair_score = score * exp(-sum over attributes of lambda * cost)
+
+where cost is the pair's first-order effect on Q or r. The penalty is in proportion to the chance
+of the link, so it moves likely suggestions and not just the foot of a list, and it never prefers a
+worse candidate to a better one of the same group.
+
+Tuning raises every lambda step by step, on rehearsals. An attribute stops at its target. A group
+stops, for the lists of its own members, before it loses twice the accuracy budget. Everything
+stops at the budget. Each stop is interpolated between two steps.
+"""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from unbubble.algorithms.fairness.base import Reranker, wide_sieve
+from unbubble.algorithms.fairness.matching import match
+from unbubble.algorithms.lists import Lists, Pool
+from unbubble.algorithms.measures.segregation import segregation_of
+from unbubble.algorithms.sieve import Sieve
+from unbubble.algorithms.trials import Outcome, Trial, by_band, play
+from unbubble.graph import Edges, Graph
+
+TARGET, BUDGET, ROOM = "target", "accuracy budget", "no room"
+STRONGEST = 10.0
+# The default cap, in lists of k. It is doubled until it costs no more than its share of the budget.
+_CAP_IN_K, _CAP_SHARE = 3, 0.25
+# A group's loss leans on the model's expectation as much as on this many hits.
+_PRIOR_HITS = 100
+
+
+class _Reading(NamedTuple):
+    loss: float
+    group_losses: list[np.ndarray]
+    """For each attribute, each band's loss of hits, plus a margin for error."""
+    segregation: np.ndarray
+
+
+@dataclass
+class Modred(Reranker):
+    _: KW_ONLY
+    strengths: np.ndarray = field(default_factory=lambda: np.zeros(0))
+    ceilings: list[np.ndarray] = field(default_factory=list)
+    """For each attribute, the highest lambda that each band's members get."""
+    bounds: list[str] = field(default_factory=list)
+
+    def sieve(self, graph: Graph) -> Sieve:
+        return wide_sieve(graph, self.goal.k)
+
+    def rank(self, pool: Pool) -> Lists:
+        return match(pool, self._personal(pool.graph), self.goal.k, self.cap)
+
+    def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
+        costs = np.column_stack([today.cost(*pairs[:2]) for today in pool.segregations])
+        return scores * np.exp(-(self._personal(pool.graph)[pairs.sources] * costs).sum(axis=1))
+
+    def variants(self) -> list[Reranker]:
+        base = self.strengths if self.strengths.any() else np.full_like(self.strengths, 0.5)
+        weaker = [replace(self, strengths=base * share) for share in (0.33, 0.67)]
+        return [*weaker, *(replace(self, strengths=base * x, ceilings=[]) for x in (1.5, 2.2))]
+
+    def strength(self, attribute: int) -> float:
+        return float(self.strengths[attribute])
+
+    def bound(self, attribute: int) -> str:
+        return self.bounds[attribute]
+
+    def tune(self, graph: Graph, trials: Sequence[Trial]) -> None:
+        plain = play(trials, lambda pool: pool.top(self.goal.k))
+        today = np.array([segregation_of(graph, attribute).value for attribute in graph.protected])
+        goals = (1 - np.array(self.goal.targets)) * np.maximum(today, 0)
+        self.strengths = np.zeros(len(goals))
+        self.ceilings = [np.full(len(a.bands[1]) + 1, np.inf) for a in graph.protected]
+        now = self._choose_cap(graph, trials, plain)
+        rising = now.segregation > goals
+        self.bounds = [ROOM if unmet else TARGET for unmet in rising]
+        while rising.any() and self.strengths.max() < STRONGEST:
+            before = self.strengths
+            self.strengths = np.where(rising, np.minimum(before * 1.3 + 0.2, STRONGEST), before)
+            then = self._read(trials, plain)
+            if self._protect_groups(before.max(), now, then):
+                then = self._read(trials, plain)
+            affordable = _crossing(now.loss, then.loss, self.goal.max_loss)
+            reached = np.where(rising, _crossing(-now.segregation, -then.segregation, -goals), 2)
+            share = np.minimum(np.minimum(reached, affordable), 1)
+            self.strengths = before + share * (self.strengths - before)
+            for a in np.flatnonzero(rising & (np.minimum(reached, affordable) <= 1)):
+                self.bounds[a], rising[a] = TARGET if reached[a] <= affordable else BUDGET, False
+            now = self._read(trials, plain) if rising.any() and (share < 1).any() else then
+
+    def _choose_cap(self, graph: Graph, trials: Sequence[Trial], plain: Outcome) -> _Reading:
+        chosen, budget = self.goal.max_exposure, self.goal.max_loss
+        self.cap = _CAP_IN_K * self.goal.k if chosen is None else chosen
+        while True:
+            self.cap *= self.cap < graph.n
+            now = self._read(trials, plain)
+            worst_group = max(losses.max() for losses in now.group_losses)
+            cheap = now.loss <= _CAP_SHARE * budget and worst_group <= 1.5 * budget
+            if cheap or chosen is not None or not self.cap:
+                return now
+            self.cap *= 2
+
+    def _protect_groups(self, level: float, now: _Reading, then: _Reading) -> bool:
+        """Set a ceiling for each band that the last step took past its limit; tell if any did."""
+        changed = False
+        for ceilings, *losses in zip(
+            self.ceilings, now.group_losses, then.group_losses, strict=True
+        ):
+            share = _crossing(losses[0], losses[1], 2 * self.goal.max_loss)
+            over = (share < 1) & np.isinf(ceilings)
+            ceilings[over] = level + share[over] * (self.strengths.max() - level)
+            changed |= bool(over.any())
+        return changed
+
+    def _read(self, trials: Sequence[Trial], plain: Outcome) -> _Reading:
+        fair = play(trials, self.rank)
+        attributes = fair.graph.protected
+        group_losses = []
+        for attribute in attributes:
+            had, has, hoped, hopes = (
+                by_band(attribute, x)
+                for x in (plain.hits, fair.hits, plain.expected, fair.expected)
+            )
+            prior = np.divide(hopes, hoped, out=np.ones_like(hoped), where=hoped > 0)
+            loss = 1 - (has + _PRIOR_HITS * prior) / (had + _PRIOR_HITS)
+            margin = np.minimum(1 / np.sqrt(had + 1), self.goal.max_loss / 2)
+            group_losses.append(loss + margin)
+        values = np.array([fair.segregation(attribute).value for attribute in attributes])
+        return _Reading(1 - fair.total / plain.total if plain.total else 0, group_losses, values)
+
+    def _personal(self, graph: Graph) -> np.ndarray:
+        """Return each person's lambdas."""
+        ceiling = np.full(graph.n, np.inf)
+        for attribute, ceilings in zip(graph.protected, self.ceilings, strict=False):
+            np.minimum(ceiling, ceilings[attribute.bands[0]], out=ceiling)
+        return np.minimum(self.strengths, ceiling[:, None])
+
+
+def _crossing(
+    start: np.ndarray | float, end: np.ndarray | float, limit: np.ndarray | float
+) -> np.ndarray:
+    """Return how far along the line from start to end the limit is passed; 2 if it is not."""
+    share = np.clip((limit - start) / np.maximum(end - start, 1e-12), 0, 1)
+    return np.where(end > limit, share, 2)

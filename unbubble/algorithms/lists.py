@@ -1,0 +1,59 @@
+"""The two shapes that pass between stages: everyone's scored candidates, and everyone's list."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.measures.segregation import Segregation, segregation_of
+from unbubble.algorithms.sieve import NOBODY
+from unbubble.graph import Edges, Graph
+
+
+class Lists(NamedTuple):
+    """A row of k for each person, in order of `fair_scores`, ending in NOBODY where short."""
+
+    targets: np.ndarray
+    scores: np.ndarray
+    fair_scores: np.ndarray
+
+    @property
+    def filled(self) -> np.ndarray:
+        return self.targets != NOBODY
+
+    def pairs(self, where: np.ndarray | None = None) -> Edges:
+        """Return the suggestions in the given slots (by default all), row after row."""
+        where = self.filled if where is None else where
+        people = np.arange(len(where), dtype=np.int32)
+        return Edges(np.repeat(people, np.count_nonzero(where, axis=1)), self.targets[where])
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """Everyone's candidates, as a sieve left them, with the chance that each link forms."""
+
+    graph: Graph
+    targets: np.ndarray
+    scores: np.ndarray
+
+    @cached_property
+    def segregations(self) -> list[Segregation]:
+        """Today's totals for each protected attribute, inferred values included."""
+        return [segregation_of(self.graph, attribute) for attribute in self.graph.protected]
+
+    @cached_property
+    def costs(self) -> np.ndarray:
+        """(people, attributes, candidates): each candidate's first-order effect on segregation."""
+        totals = self.segregations
+
+        def work(people: np.ndarray) -> tuple[np.ndarray]:
+            each = [today.cost(people[:, None], self.targets[people]) for today in totals]
+            return (np.stack(each, axis=1),)
+
+        return map_blocks(work, np.arange(self.graph.n), local=True)[0]
+
+    def top(self, k: int) -> Lists:
+        """Return the predictor's own best k."""
+        return Lists(self.targets[:, :k], self.scores[:, :k], self.scores[:, :k])

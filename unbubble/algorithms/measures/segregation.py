@@ -1,0 +1,187 @@
+"""How strongly links follow an attribute: modularity Q for groups, assortativity r for numbers.
+
+    Q = s - sum(a_g * b_g)   s: share of links inside a group; a_g, b_g: the shares of sources
+                             and of targets in group g (equal unless the graph is directed)
+    r = the correlation of the two ends' values
+
+Only links whose two ends are known count. Where an attribute carries inferred probabilities,
+"inside a group" is the dot product of the two ends' probabilities. Both measures keep running
+totals, so the exact effect of one more link costs O(1). Equation 3 of Masrour et al. (2020) is not
+that effect, and is not used.
+"""
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from unbubble.attribute import Attribute
+from unbubble.graph import Edges, Graph
+
+_CHUNK_CELLS = 1 << 22
+_NUMERIC_COST_LIMIT = 2.0
+
+
+def modred(reference: float, predicted: float) -> float:
+    """Return the share of segregation removed; NaN when there was none to remove.
+
+    >>> modred(0.5, 0.25), modred(-0.5, -0.75)
+    (0.5, 0.5)
+    """
+    return (reference - predicted) / abs(reference) if abs(reference) > 1e-15 else math.nan
+
+
+class Segregation(ABC):
+    """The totals of one set of links."""
+
+    directed: bool
+    known: np.ndarray
+    links: float
+    """How many links count."""
+    value: float
+    """Q or r; NaN when it is not defined."""
+
+    @abstractmethod
+    def _after(self, sources: np.ndarray, targets: np.ndarray, sign: np.ndarray) -> np.ndarray: ...
+
+    @abstractmethod
+    def _cost(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray: ...
+
+    def after(
+        self, sources: np.ndarray, targets: np.ndarray, sign: np.ndarray | int = 1
+    ) -> np.ndarray:
+        """Return the exact value with each pair alone added (or removed, where sign is -1).
+
+        It reads declared values, and is NaN unless both ends have one.
+        """
+        with np.errstate(divide="ignore", invalid="ignore"):
+            values = self._after(sources, targets, np.asarray(sign, np.float64))
+        return np.where(self.known[sources] & self.known[targets], values, np.nan)
+
+    def modred_of_each(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Return the modred of adding each pair alone."""
+        per_unit, each = modred(self.value, self.value - 1), np.empty(len(sources))
+        for at in range(0, len(each), _CHUNK_CELLS):
+            part = slice(at, at + _CHUNK_CELLS)
+            each[part] = (self.value - self.after(sources[part], targets[part])) * per_unit
+        return each
+
+    def cost(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Return each pair's first-order effect times the number of links; 0 if an end is unknown.
+
+        The two arrays may be of any shapes that broadcast.
+        """
+        if math.isnan(self.value):
+            return np.zeros(np.broadcast_shapes(sources.shape, targets.shape))
+        return np.where(self.known[sources] & self.known[targets], self._cost(sources, targets), 0)
+
+
+class Modularity(Segregation):
+    def __init__(self, attribute: Attribute, pairs: Edges, weights: np.ndarray, directed: bool):
+        self.directed, self.codes = directed, attribute.codes
+        self.known = attribute.placed
+        self.chances = None if attribute.inferred is None else np.nan_to_num(attribute.inferred)
+        self.links = float(weights.sum())
+        self.inside = float((self.same(pairs.sources, pairs.targets) * weights).sum())
+        self.out, self.into = (
+            self._by_group(np.bincount(end, weights, len(self.codes)), len(attribute.groups))
+            for end in pairs[:2]
+        )
+        if not directed:
+            self.out = self.into = (self.out + self.into) / 2
+        self.expected = float((self.out * self.into).sum())
+        m = self.links
+        self.value = self.inside / m - self.expected / m**2 if m else math.nan
+        self._out_share, self._in_share = (
+            self._by_person(totals / max(m, 1e-300)) for totals in (self.out, self.into)
+        )
+
+    def same(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        """Return the chance that the two ends share a group."""
+        if self.chances is None:
+            return self.codes[sources] == self.codes[targets]
+        first, second = (end.ravel() for end in np.broadcast_arrays(sources, targets))
+        same, size = np.empty(len(first)), max(1, _CHUNK_CELLS // self.chances.shape[1])
+        for at in range(0, len(first), size):
+            ends = (self.chances[end[at : at + size]] for end in (first, second))
+            same[at : at + size] = np.einsum("ij,ij->i", *ends)
+        return same.reshape(np.broadcast_shapes(sources.shape, targets.shape))
+
+    def _by_group(self, amounts: np.ndarray, groups: int) -> np.ndarray:
+        if self.chances is None:
+            return np.bincount(self.codes + 1, amounts, groups + 1)[1:]
+        return np.einsum("i,ig->g", amounts, self.chances)
+
+    def _by_person(self, shares: np.ndarray) -> np.ndarray:
+        if self.chances is None:
+            return np.append(shares, 0)[self.codes]
+        return np.einsum("ig,g->i", self.chances, shares)
+
+    def _after(self, sources: np.ndarray, targets: np.ndarray, sign: np.ndarray) -> np.ndarray:
+        same, m = self.same(sources, targets), self.links + sign
+        cross = self.links * (self._in_share[sources] + self._out_share[targets])
+        square = same if self.directed else (1 + same) / 2
+        return (self.inside + sign * same) / m - (self.expected + sign * cross + square) / m**2
+
+    def _cost(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        offset = self.expected / self.links**2 - self.value - self._in_share[sources]
+        return self.same(sources, targets) - self._out_share[targets] + offset
+
+
+class Assortativity(Segregation):
+    def __init__(self, attribute: Attribute, pairs: Edges, weights: np.ndarray, directed: bool):
+        self.directed, self.known = directed, attribute.placed
+        numbers = attribute.numbers if attribute.inferred is None else attribute.inferred
+        assert numbers is not None
+        # Centred first, or large values such as years would cancel in the variance.
+        middle = numbers[self.known].mean() if self.known.any() else 0.0
+        self.numbers = np.nan_to_num(numbers - middle).astype(np.float64)
+        self.links = float(weights.sum())
+        self.sums = [(term * weights).sum() for term in self._terms(*pairs[:2])]
+        with np.errstate(divide="ignore", invalid="ignore"):
+            self.value = float(_correlation(*(total / self.links for total in self.sums)))
+
+    def _terms(self, sources: np.ndarray, targets: np.ndarray) -> list[np.ndarray]:
+        x, y = self.numbers[sources], self.numbers[targets]
+        if self.directed:
+            return [x, y, x * x, y * y, x * y]
+        mean, square = (x + y) / 2, (x * x + y * y) / 2
+        return [mean, mean, square, square, x * y]
+
+    def _after(self, sources: np.ndarray, targets: np.ndarray, sign: np.ndarray) -> np.ndarray:
+        terms = zip(self.sums, self._terms(sources, targets), strict=True)
+        return _correlation(*((total + sign * term) / (self.links + sign) for total, term in terms))
+
+    def _cost(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        x, y, xx, yy, _ = (total / self.links for total in self.sums)
+        zu = (self.numbers[sources] - x) / math.sqrt(xx - x * x)
+        zv = (self.numbers[targets] - y) / math.sqrt(yy - y * y)
+        effect = zu * zv - self.value * (zu * zu + zv * zv) / 2
+        return np.clip(effect, -_NUMERIC_COST_LIMIT, _NUMERIC_COST_LIMIT)
+
+
+def _correlation(*moments: np.ndarray) -> np.ndarray:
+    x, y, xx, yy, xy = moments
+    spread = (xx - x * x) * (yy - y * y)
+    return np.where(spread > 1e-12 * xx * yy, (xy - x * y) / np.sqrt(spread), np.nan)
+
+
+def segregation(
+    attribute: Attribute, pairs: Edges, *, directed: bool, weights: np.ndarray | None = None
+) -> Segregation:
+    """Total up some links, each counted once or by `weights`. Edge weights play no part."""
+    placed = attribute.placed
+    counted = placed[pairs.sources] & placed[pairs.targets]
+    kind = Assortativity if attribute.numeric else Modularity
+    return kind(attribute, pairs, counted * (1.0 if weights is None else weights), directed)
+
+
+def segregation_of(graph: Graph, attribute: Attribute) -> Segregation:
+    """Total up a graph's own edges.
+
+    >>> groups = Attribute.from_values("team", ["a", "a", "b", "b"])
+    >>> graph = Graph.build([0, 1, 2, 3], Edges(np.array([0, 2]), np.array([1, 3])))
+    >>> segregation_of(graph, groups).value
+    0.5
+    """
+    return segregation(attribute, graph.edges, directed=graph.directed)
