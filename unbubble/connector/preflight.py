@@ -1,0 +1,143 @@
+"""Check a job against its database, before anything is written."""
+
+import re
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from unbubble.attribute import Attribute, Value, spelling
+from unbubble.config import Job
+from unbubble.connector.database import Database
+from unbubble.cypher import filter_values, quoted, statement
+from unbubble.errors import UnbubbleError, near_match
+
+MOST_VALUES = 200
+_REFUSAL = re.compile(
+    r"(prefer|rather|choose|wish|want).*not|(not|n't|no) (wish|want|say|answer|stat|disclos|specif|"
+    r"given|respon)|declin|refus|undisclos|unspecif|withh[eo]ld|^(private|unknown|n/a|\?+|-+)$"
+)
+
+
+@dataclass(frozen=True)
+class Census:
+    people: int
+    links: int
+    """An upper bound: before the filter, and before repeats collapse."""
+    warnings: list[str]
+
+
+def preflight(database: Database, job: Job) -> Census:
+    """Raise the first fault that would stop the job; otherwise say what it would read."""
+    labels, types, _ = database.read(statement("names"))[0]
+    if job.label not in labels:
+        raise UnbubbleError(
+            f"No node has the label {job.label!r}, so nothing was changed. "
+            + near_match(job.label, (name for name in labels if not name.startswith("Unbubble")))
+        )
+    warnings = _check_types(job, set(types) - {"SUGGESTED"})
+    people = _check_people(database, job)
+    _check_key(database, job)
+    for name in filter(None, (job.weight, job.time)):
+        if not database.value(statement("link_has", job, property=quoted(name))):
+            raise UnbubbleError(f"No link has the property {name!r}. Correct it, or leave it out.")
+    for name in job.protected:
+        values = distinct_values(database, job, name)
+        numeric = name in job.numeric
+        Attribute.from_values(
+            name, values, numeric=numeric, declined=job.declined
+        ).require_variety()
+        if found := refusals(values, job.declined):
+            warnings.append(
+                f"Some values of {name!r} look like a refusal to say: {', '.join(map(repr, found))}. "
+                "List them under `declined`, or they count as a group."
+            )
+    links = sum(
+        database.value(statement("link_count", job, type=quoted(name)))
+        for name in job.relationships
+    )
+    return Census(people, links, warnings)
+
+
+def distinct_values(database: Database, job: Job, name: str) -> list[Value]:
+    text = statement("distinct_values", job, property=quoted(name))
+    return database.value(text, most=MOST_VALUES, **filter_values(job))
+
+
+def node_properties(database: Database, label: str) -> list[str]:
+    return sorted(database.value(statement("node_properties", label=quoted(label))))
+
+
+def refusals(values: list[Value], declined: list[Value]) -> list[str]:
+    """Return the values that read as "prefer not to say", and are not yet listed as declined.
+
+    >>> refusals(["female", "Prefer not to say", "not_stated", "N/A", "non-binary"], ["n/a"])
+    ['Prefer not to say', 'not_stated']
+    """
+    listed = set(map(spelling, declined))
+    texts = (value for value in values if isinstance(value, str) and spelling(value) not in listed)
+    return sorted(text for text in texts if _REFUSAL.search(spelling(text).replace("_", " ")))
+
+
+def _check_types(job: Job, types: set[str]) -> list[str]:
+    """A type may not be in use yet; but one that resembles an unlisted type is misspelt."""
+    listed = [*job.relationships, *job.exclude]
+    unlisted = [name.casefold() for name in types.difference(listed)]
+    absent = [name for name in listed if name not in types and name != "DISMISSED"]
+    for name in absent:
+        no_links = name in job.relationships and types.isdisjoint(job.relationships)
+        if no_links or get_close_matches(name.casefold(), unlisted, cutoff=0.8):
+            raise UnbubbleError(
+                f"No relationship has the type {name!r}, so nothing was changed. "
+                + near_match(name, types)
+            )
+    return [f"No relationship has the type {name!r} yet. Check its spelling." for name in absent]
+
+
+def _check_people(database: Database, job: Job) -> int:
+    names = [*job.protected, *job.properties]
+    counts = ", ".join(f"count(a.{quoted(name)})" for name in names)
+    census = statement("census", job, counts=counts)
+    people, keyed, well_keyed, having = database.read(census, **filter_values(job))[0]
+    empty = [
+        name for name, count in zip([job.key, *names], [keyed, *having], strict=True) if not count
+    ]
+    if empty:
+        known = node_properties(database, job.label)
+        for name in [*job.filter, *empty]:
+            if name not in known:
+                raise UnbubbleError(
+                    f"No {job.label} has the property {name!r}. {near_match(name, known)}"
+                )
+    if not people:
+        raise UnbubbleError(f"No {job.label} passes `filter`, so nothing was changed. Loosen it.")
+    if keyed < people:
+        raise UnbubbleError(
+            f"{people - keyed:,} {job.label} nodes have no {job.key!r}. Give each a key, or leave "
+            "them out with `filter`."
+        )
+    if well_keyed < people:
+        raise UnbubbleError(
+            f"{people - well_keyed:,} values of {job.label}.{job.key} are neither strings nor "
+            "integers. Convert them, or name another `key`."
+        )
+    return people
+
+
+def _check_key(database: Database, job: Job) -> None:
+    indexes = database.read(statement("indexes"))
+    index = next((row for row in indexes if tuple(row[:2]) == (job.label, job.key)), None)
+    if index is None or not index["isUnique"]:
+        repeated = database.value(statement("repeated_key", job))
+        if repeated is not None:
+            raise UnbubbleError(
+                f"More than one {job.label} has {job.key} = {repeated!r}: the key has duplicates. "
+                "Merge those nodes, or name a unique `key`."
+            )
+    if index is None:
+        raise UnbubbleError(
+            f"{job.label}.{job.key} has no index. Run: CREATE CONSTRAINT FOR (p:{quoted(job.label)}) "
+            f"REQUIRE p.{quoted(job.key)} IS UNIQUE"
+        )
+    if index["state"] != "ONLINE":
+        raise UnbubbleError(
+            f"The index on {job.label}.{job.key} is {index['state']}. Wait for it, or rebuild it."
+        )

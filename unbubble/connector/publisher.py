@@ -1,0 +1,76 @@
+"""Write lists: each person's in one transaction, in a way that is safe to replay."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from unbubble.config import Job
+from unbubble.connector.database import Batches
+from unbubble.connector.lease import Lease
+from unbubble.cypher import quoted, statement
+from unbubble.graph import Edges
+from unbubble.progress import advance, step
+
+# Writing locks both ends, so transactions are kept to a fraction of a second.
+RELATIONSHIPS_PER_BATCH = 5_000
+_SCANNED_AT_ONCE = 100_000
+
+
+def publish(
+    lease: Lease, job: Job, keys: np.ndarray, pairs: Edges, columns: Mapping[str, np.ndarray]
+) -> dict[str, int]:
+    """Replace everyone's list with their pairs, which are in order of source and then rank."""
+    # `rank` is counted at write time, so that it has no gaps where someone has left since the read.
+    names = [name for name in columns if name != "rank"]
+    fields = ", ".join(f"{quoted(name)}: $c{at}[i]" for at, name in enumerate(names))
+    text = statement("publish", job, columns=fields)
+    starts = np.searchsorted(pairs.sources, np.arange(len(keys) + 1))
+    batches = Batches[list[int]](max(1, RELATIONSHIPS_PER_BATCH // job.top_k))
+
+    def write(size: int) -> list[int]:
+        bounds = starts[done : done + size + 1]
+        rows = slice(bounds[0], bounds[-1])
+        return lease.write(
+            text,
+            people=keys[done : done + size].tolist(),
+            starts=(bounds - bounds[0]).tolist(),
+            targets=keys[pairs.targets[rows]].tolist(),
+            **{f"c{at}": cypher_values(columns[name][rows]) for at, name in enumerate(names)},
+        )
+
+    with step("Publishing") as counts:
+        done = written = kept = 0
+        while done < len(keys):
+            in_batch, kept_in_batch = batches.run(write)
+            done, written, kept = done + batches.size, written + in_batch, kept + kept_in_batch
+            advance(done, len(keys))
+        counts.update(written=written, kept=kept, removed_from_leavers=drop_stale_lists(lease))
+    return counts
+
+
+def drop_stale_lists(lease: Lease) -> int:
+    """Delete every suggestion of the job that the lease's run did not publish; return how many."""
+    return sweep(lease, statement("stale_owners"), statement("drop_stale"))
+
+
+def sweep(lease: Lease, find: str, remove: str) -> int:
+    """Find nodes in one scan and act on them in batches, until no more are found."""
+    scans, batches, removed = Batches[list[str]](_SCANNED_AT_ONCE), Batches[int](500), 0
+    while owners := scans.run(
+        lambda most: lease.database.value(find, job=lease.job, run=lease.run, most=most)
+    ):
+        last_scan = len(owners) < scans.size
+        while owners:
+            removed += batches.run(lambda size: lease.write(remove, owners=owners[:size]))
+            del owners[: batches.size]
+        if last_scan:
+            break
+    return removed
+
+
+def cypher_values(column: np.ndarray) -> list[Any]:
+    """Return a column as a list, with null for NaN, which Neo4j would otherwise store."""
+    if column.dtype.kind == "f" and (absent := np.isnan(column)).any():
+        return np.where(absent, None, column).tolist()  # type: ignore[call-overload]
+    return column.tolist()

@@ -1,0 +1,8 @@
+// Counts the job's people, their keys, and how many have each of the properties in `counts`.
+MATCH (a:{{label}})
+WHERE {{filter}}
+WITH a, a.{{key}} AS key
+RETURN count(*) AS people,
+       count(key) AS keyed,
+       count(CASE WHEN key IS :: INTEGER NOT NULL | STRING NOT NULL THEN 1 END) AS wellKeyed,
+       [{{counts}}] AS having
