@@ -1,0 +1,64 @@
+"""What every benchmark shares: a result row, and ways to take time and peak memory."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import NamedTuple
+
+# Linux counts the memory of the process that forks, so a small one starts the command.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+code = subprocess.call(sys.argv[2:])
+peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
+print(time.perf_counter() - started, peak, file=open(sys.argv[1], "w"), flush=True)
+sys.exit(code)
+"""
+
+
+class Row(NamedTuple):
+    work: str
+    peer: str
+    ours_seconds: float
+    peer_seconds: float | None
+    target: str
+    note: str = ""
+
+
+class Finished(NamedTuple):
+    seconds: float
+    megabytes: float
+    log: str
+
+
+def best_of(work: Callable[[], object], repeats: int = 3) -> float:
+    """Return the shortest of several timings, in seconds."""
+    timings = []
+    for _ in range(repeats):
+        started = time.perf_counter()
+        work()
+        timings.append(time.perf_counter() - started)
+    return min(timings)
+
+
+def timed(argv: Sequence[object], env: Mapping[str, str] = {}) -> Finished:
+    """Run a command, and return its time from process start, its peak memory and its log."""
+    with tempfile.NamedTemporaryFile("r") as report:
+        done = subprocess.run(
+            [sys.executable, "-c", _LAUNCHER, report.name, *map(str, argv)],
+            env={**os.environ, **env},
+            capture_output=True,
+            text=True,
+        )
+        if done.returncode:
+            raise RuntimeError(f"{argv} failed:\n{done.stderr}")
+        seconds, peak = map(float, report.read().split())
+    return Finished(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), done.stderr)
+
+
+def peak_memory(argv: Sequence[object]) -> tuple[float, float]:
+    """Return a command's seconds and peak megabytes."""
+    return timed(argv)[:2]

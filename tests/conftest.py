@@ -1,0 +1,26 @@
+"""Real servers for the database tests, each started once."""
+
+import os
+
+import pytest
+
+from tests.neo import Neo
+from unbubble.connector.local_server import NEWEST, OLDEST, LocalServer
+
+RELEASES = {"5.26": (OLDEST, 5), "newest-cypher5": (NEWEST, 5), "newest-cypher25": (NEWEST, 25)}
+CHOSEN = os.environ.get("UNBUBBLE_NEO4J", ",".join(RELEASES)).split(",")
+
+
+@pytest.fixture(scope="session", params=CHOSEN)
+def server(request):
+    version, cypher = RELEASES[request.param]
+    with LocalServer(version, cypher=cypher) as running:
+        yield running
+
+
+@pytest.fixture
+def neo(server, tmp_path):
+    """An empty database."""
+    with Neo(server, tmp_path) as database:
+        database.wipe()
+        yield database

@@ -1,0 +1,43 @@
+"""The options that the API's functions share."""
+
+from collections.abc import Mapping, Sequence
+from typing import TypedDict
+
+from unbubble.attribute import Value
+from unbubble.config import Settings, validated
+from unbubble.graph import Graph
+from unbubble.jobs.sources import Columns, GraphLike, load
+
+Names = str | Sequence[str]
+
+
+class Options(TypedDict, total=False):
+    """The settings of a job that do not concern a database."""
+
+    numeric: Names
+    declined: Sequence[Value]
+    properties: Names
+    directed: bool
+    weight: str
+    time: str
+    top_k: int
+    predictor: str
+    predictor_options: Mapping[str, Value]
+    fairness: str
+    fairness_options: Mapping[str, Value]
+    infer: str
+    infer_options: Mapping[str, Value]
+    target_modred: float | Mapping[str, float]
+    max_accuracy_loss: float
+    max_exposure: int | str
+    store_inferred: bool
+    store_sensitive: bool
+    seed: int
+    dask: str
+
+
+def prepared(
+    graph: GraphLike, protected: Names, attributes: Columns | None, options: Mapping[str, object]
+) -> tuple[Graph, Settings]:
+    settings = validated(Settings, {"protected": protected, **options})
+    return load(graph, settings, attributes), settings

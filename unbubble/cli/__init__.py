@@ -1,0 +1,32 @@
+"""The `unbubble` command. Commands import what they need when they run, so --help is instant."""
+
+import sys
+
+import typer
+
+from unbubble.cli import analysis, compare, console, demo, files, job, operate
+from unbubble.errors import UnbubbleError
+
+app = typer.Typer(
+    help="People you may know, for Neo4j: accurate suggestions that reduce segregation.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    # Rich tracebacks can show local variables, which may hold protected values.
+    pretty_exceptions_enable=False,
+)
+app.callback()(console.configure)
+for module in (demo, job, operate, files, compare, analysis):
+    for command in module.COMMANDS:
+        app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="unbubble")
+    except UnbubbleError as error:
+        console.fail(str(error))
+        sys.exit(1)
+    except MemoryError:
+        console.fail("This machine ran out of memory. Lower top_k, or use a larger machine.")
+        sys.exit(1)

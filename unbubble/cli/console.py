@@ -1,0 +1,95 @@
+"""What the CLI prints: results on standard output; progress, logs and errors on standard error."""
+
+import logging
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+log = logging.getLogger("unbubble")
+
+
+class LogFormat(StrEnum):
+    AUTO = "auto"
+    PLAIN = "plain"
+    JSON = "json"
+
+
+_format = LogFormat.AUTO
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        typer.echo(version("unbubble"))
+        raise typer.Exit
+
+
+def configure(
+    log_format: Annotated[
+        LogFormat,
+        typer.Option(envvar="UNBUBBLE_LOG_FORMAT", help="auto shows progress bars on a terminal."),
+    ] = LogFormat.AUTO,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
+) -> None:
+    global _format
+    _format = LogFormat.PLAIN if log_format == "auto" and not sys.stderr.isatty() else log_format
+    handler = _CurrentStderr()
+    if _format == "json":
+        from pythonjsonlogger.json import JsonFormatter
+
+        handler.setFormatter(JsonFormatter("%(levelname)s %(message)s", timestamp=True))
+    elif _format == "plain":
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
+    log.handlers, log.propagate = [handler], False
+    log.setLevel(logging.INFO)
+
+
+class _CurrentStderr(logging.Handler):
+    """Progress bars replace `sys.stderr` while they show, to keep lines above themselves."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        print(self.format(record), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def working() -> Iterator[None]:
+    """Show the steps inside as progress bars, on a terminal."""
+    if _format != "auto":
+        yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    from unbubble.progress import display
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
+        token = display.set(bars)
+        try:
+            yield
+        finally:
+            display.reset(token)
+
+
+def say(paragraphs: Iterable[str]) -> None:
+    """Print paragraphs: wrapped on a terminal, and one a line otherwise."""
+    width = min(shutil.get_terminal_size().columns, 100)
+    for text in paragraphs:
+        typer.echo(
+            textwrap.fill(text, width, subsequent_indent="  ") if sys.stdout.isatty() else text
+        )
+
+
+def fail(message: str) -> None:
+    if _format == "json":
+        log.error("%s", message)
+    else:
+        typer.echo(f"Error: {message}", err=True)

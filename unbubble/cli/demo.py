@@ -1,0 +1,83 @@
+"""The demo: a generated community in a throwaway Neo4j of its own."""
+
+import os
+import signal
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option, echo
+
+from unbubble.cli.console import say, working
+
+if TYPE_CHECKING:
+    from unbubble.config import Job
+    from unbubble.connector.local_server import LocalServer
+
+_SHOWN_PEOPLE, _SHOWN_RANKS = 3, 5
+
+
+def demo(
+    people: Annotated[int, Option(min=100, max=1_000_000, help="How many to generate.")] = 5000,
+    keep: Annotated[
+        bool, Option("--keep", "--stay", help="Stay up for your own queries, until Ctrl-C.")
+    ] = False,
+) -> None:
+    """Start a local Neo4j, load a generated community, run the job and show the results."""
+    from unbubble.algorithms.synthetic import generate
+    from unbubble.config import Connection, Job
+    from unbubble.connector.database import Database
+    from unbubble.connector.local_server import LocalServer
+    from unbubble.cypher import statement
+    from unbubble.jobs.nightly import run_job
+    from unbubble.jobs.wording import describe
+
+    job = Job(
+        label="Person", key="id", relationships=["KNOWS"], protected=["gender"], infer="decoupled"
+    )
+    server = LocalServer()
+    try:
+        with working():
+            server.preload(generate(people, undeclared=0.3)).start()
+        with server.driver() as driver:
+            database = Database(Connection(uri=server.uri), driver)
+            with working():
+                result = run_job(database, "friends", job)
+            query = statement("demo_list")
+            echo(f"\n{query}")
+            for person in range(_SHOWN_PEOPLE):
+                echo(f"Person {person} may know:")
+                for rank, other, reason in database.read(query, id=person)[:_SHOWN_RANKS]:
+                    echo(f"  {rank}. person {other:<7} {reason}")
+        assert result.summary
+        say(["", *describe(result.summary)])
+        if keep:
+            _stay(server, job)
+    finally:
+        server.close()
+
+
+def _stay(server: "LocalServer", job: "Job") -> None:
+    import tomli_w
+
+    with tempfile.TemporaryDirectory(prefix="unbubble-demo-") as folder:
+        # The folder is private to this user, and keeps the password off the screen.
+        config, secret = Path(folder, "config.toml"), Path(folder, "password")
+        secret.write_text(server.password)
+        connection = {"uri": server.uri, "password_file": os.fspath(secret)}
+        jobs = {"friends": job.model_dump(exclude_defaults=True)}
+        config.write_text(tomli_w.dumps({"neo4j": connection, "jobs": jobs}), "utf-8")
+        echo(
+            f"\nNeo4j is at {server.uri}, for user neo4j, with the password in {secret}.\n"
+            f"Try: unbubble report --config {config} --out report.html\n"
+            "Ctrl-C stops the server and deletes its data."
+        )
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with suppress(KeyboardInterrupt):
+            while server.pid:
+                time.sleep(0.5)
+
+
+COMMANDS = (demo,)

@@ -1,0 +1,63 @@
+"""Estimate a run's time and memory from its size, and refuse one that cannot fit."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from unbubble.algorithms.blocks import threads
+from unbubble.config import Settings
+from unbubble.errors import UnbubbleError
+
+_BASE_BYTES, _BASE_SECONDS = 300e6, 2.0
+_BYTES_PER_LINK, _BYTES_PER_CANDIDATE = 70, 30
+_WRITES_PER_SECOND = 35_000
+# Beyond the above: (bytes a person, core-seconds a million links, core-seconds a million people).
+_PLAIN = (300, 3.0, 60.0)
+_PREDICTOR = {
+    "learned": (1000, 20.0, 100.0),
+    "deepwalk": (2500, 3.0, 3000.0),
+    "flip": (6000, 3.0, 12000.0),
+}
+
+
+@dataclass(frozen=True)
+class Needs:
+    bytes: float
+    compute_seconds: float
+    write_seconds: float
+
+
+def estimate(people: int, links: int, settings: Settings) -> Needs:
+    """Scale the costs measured in docs/performance.md. Expect them within a factor of two."""
+    per_person, link_time, person_time = _PREDICTOR.get(settings.predictor, _PLAIN)
+    k = settings.top_k
+    candidates = 2 * k if settings.fairness == "off" else k * (2 + 1.5 * len(settings.protected))
+    return Needs(
+        _BASE_BYTES
+        + links * _BYTES_PER_LINK
+        + people * (per_person + candidates * _BYTES_PER_CANDIDATE),
+        _BASE_SECONDS + (links * link_time + people * person_time * k / 10) / 1e6 / threads(),
+        people * k / _WRITES_PER_SECOND,
+    )
+
+
+def memory_limit() -> int:
+    """Return the machine's memory, or the container's if that is less."""
+    limits = [psutil.virtual_memory().total]
+    for name in ("memory.max", "memory/memory.limit_in_bytes"):
+        path = Path("/sys/fs/cgroup", name)
+        if path.exists() and (text := path.read_text().strip()).isdigit():
+            limits.append(int(text))
+    return min(limits)
+
+
+def require_room(people: int, links: int, settings: Settings) -> Needs:
+    needs, limit = estimate(people, links, settings), memory_limit()
+    if needs.bytes > limit:
+        raise UnbubbleError(
+            f"{people:,} people and {links:,} links need about {needs.bytes / 1e9:.1f} GB, and this "
+            f"machine has {limit / 1e9:.1f} GB. Lower `top_k`, split the graph with `filter`, or "
+            "use a larger machine."
+        )
+    return needs

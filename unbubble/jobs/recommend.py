@@ -1,0 +1,158 @@
+"""The one line that every interface runs: infer, rehearse, score, re-rank, measure."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unbubble.algorithms.calibration import Calibration
+from unbubble.algorithms.contest import strongest
+from unbubble.algorithms.fairness import make_reranker
+from unbubble.algorithms.fairness.base import Goal, Reranker
+from unbubble.algorithms.lists import Lists, Pool
+from unbubble.algorithms.padding import pad
+from unbubble.algorithms.predictors import make_predictor
+from unbubble.algorithms.predictors.base import LinkPredictor, Scorer
+from unbubble.algorithms.rehearsal import make_pool, plan_splits, rehearse
+from unbubble.algorithms.trials import Trial
+from unbubble.config import Settings
+from unbubble.graph import Graph
+from unbubble.jobs.budget import require_room
+from unbubble.jobs.cluster import workers
+from unbubble.jobs.figures import Evidence, attribute_figures
+from unbubble.jobs.suggestions import Suggestions
+from unbubble.jobs.summary import Summary
+from unbubble.progress import step
+
+_TOO_SMALL = (
+    "The graph is too small to rehearse on, so the re-ranking and its figures rest on the model's "
+    "own expectation, which tends to overpromise."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Recommendation:
+    suggestions: Suggestions
+    summary: Summary
+
+
+@dataclass(frozen=True, eq=False)
+class _Plan:
+    """What the rehearsal settled."""
+
+    name: str
+    predictor: LinkPredictor
+    calibration: Calibration
+    evidence: Evidence | None
+    """None when the graph is too small, and the re-ranker is still to be tuned."""
+
+
+def recommend(graph: Graph, settings: Settings) -> Recommendation:
+    """Give everyone a fairly ranked list."""
+    require_room(graph.n, graph.edges.size, settings)
+    graph, notes = fill_gaps(graph, settings)
+    reranker = make_reranker(settings.fairness, goal_of(settings), **settings.fairness_options)
+    with workers(settings.dask):
+        plan = _rehearse(graph, settings, reranker)
+        with step("Scoring candidates") as counts:
+            scorer = plan.predictor.fit(graph)
+            pool = make_pool(scorer, reranker.sieve(graph), plan.calibration)
+            counts["candidates"] = int(np.count_nonzero(pool.targets >= 0))
+    with step("Re-ranking") as counts:
+        evidence = plan.evidence or _tuned(graph, reranker, [Trial(pool, None)])
+        lists, padded = _full_lists(pool, scorer, plan.calibration, reranker)
+        suggestions = Suggestions.of(pool, lists, padded, settings)
+        counts["suggestions"] = len(suggestions)
+    plain = pool.top(settings.top_k)
+    plain_pairs = plain._replace(targets=pad(graph, plain.targets, 0)).pairs()
+    del pool, scorer, lists, plain
+    if plan.name != settings.predictor:
+        notes.append(
+            f"{plan.name} did better than {settings.predictor} in rehearsal, and was used."
+        )
+    with step("Measuring"):
+        shown = np.bincount(suggestions.pairs.targets, minlength=graph.n)
+        summary = Summary(
+            people=graph.n,
+            links=graph.edges.size,
+            top_k=settings.top_k,
+            suggestions=len(suggestions),
+            fallbacks=int(suggestions.columns["fallback"].sum()),
+            predictor=plan.name,
+            fairness=settings.fairness,
+            rehearsed=plan.evidence is not None,
+            max_accuracy_loss=settings.max_accuracy_loss,
+            cap=reranker.cap or None,
+            most_shown=int(shown.max()),
+            never_shown=int((shown == 0).sum()),
+            attributes=[
+                attribute_figures(graph, index, evidence, reranker, plain_pairs, suggestions.pairs)
+                for index in range(len(graph.protected))
+            ],
+            notes=notes if plan.evidence else [*notes, _TOO_SMALL],
+            **evidence.overall(),
+        )
+    return Recommendation(suggestions, summary)
+
+
+def fill_gaps(graph: Graph, settings: Settings) -> tuple[Graph, list[str]]:
+    """Return the graph with inferred values, if the settings ask, and a note on each attribute."""
+    for attribute in graph.protected:
+        attribute.require_variety()
+    if settings.infer == "off":
+        return graph, []
+    from unbubble.algorithms.inference.calibrated import infer
+
+    with step("Inferring undeclared values"):
+        found = [
+            infer(graph, attribute, settings.infer, settings.seed, **settings.infer_options)
+            for attribute in graph.protected
+        ]
+    return replace(graph, protected=tuple(f.attribute for f in found)), [f.note for f in found]
+
+
+def goal_of(settings: Settings) -> Goal:
+    exposure = settings.max_exposure
+    cap = exposure if isinstance(exposure, int) else {"auto": None, "off": 0}[exposure]
+    return Goal(settings.top_k, settings.targets, settings.max_accuracy_loss, cap, settings.seed)
+
+
+def _rehearse(graph: Graph, settings: Settings, reranker: Reranker) -> _Plan:
+    name, k, sieve = settings.predictor, settings.top_k, reranker.sieve(graph)
+    with step("Rehearsing on hidden links") as counts:
+        predictor = make_predictor(name, settings.seed, **settings.predictor_options)
+        splits = plan_splits(graph, predictor)
+        rehearsal = rehearse(splits, predictor, sieve, k)
+        if rival := strongest(predictor.rivals, rehearsal.held_out, k):
+            name, predictor = rival, make_predictor(rival, settings.seed)
+            rehearsal = rehearse(splits, predictor, sieve, k)
+        counts["hidden_links"] = sum(split.hidden.size for split in splits)
+    if not rehearsal.enough:
+        return _Plan(name, predictor, rehearsal.calibration, None)
+    with step("Tuning fairness"):
+        evidence = _tuned(graph, reranker, rehearsal.tuning, rehearsal.held_out)
+    return _Plan(name, predictor, rehearsal.calibration, evidence)
+
+
+def _tuned(
+    graph: Graph, reranker: Reranker, tuning: list[Trial], held_out: list[Trial] | None = None
+) -> Evidence:
+    reranker.tune(graph, tuning)
+    return Evidence.gather(held_out or tuning, reranker)
+
+
+def _full_lists(
+    pool: Pool, scorer: Scorer, calibration: Calibration, reranker: Reranker
+) -> tuple[Lists, np.ndarray]:
+    """Rank, then pad short lists and score the padding; also return which slots were padded."""
+    short = reranker.rank(pool)
+    targets = pad(pool.graph, short.targets, reranker.cap)
+    lists = Lists(targets, short.scores.copy(), short.fair_scores.copy())
+    padded = lists.filled & ~short.filled
+    pairs = lists.pairs(padded)
+    lists.scores[padded] = calibration(scorer.pairs(pairs.sources, pairs.targets))
+    lists.fair_scores[padded] = reranker.fair_scores(pool, pairs, lists.scores[padded])
+    rows = padded.any(axis=1)
+    order = np.argsort(np.where(lists.filled, -lists.fair_scores, 1)[rows], axis=1, kind="stable")
+    for table in (*lists, padded):
+        table[rows] = np.take_along_axis(table[rows], order, axis=1)
+    return lists, padded

@@ -1,0 +1,130 @@
+"""Look at a database and write a starting config for it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.resources import files
+from typing import Any
+
+import tomli_w
+from jinja2 import Environment, StrictUndefined
+
+from unbubble.config import Job, Settings, validated
+from unbubble.connector.database import Database
+from unbubble.connector.preflight import MOST_VALUES, distinct_values, node_properties, refusals
+from unbubble.cypher import quoted, statement
+from unbubble.errors import UnbubbleError, near_match
+
+_PEOPLE = ("person", "user", "member", "people", "account", "profile")
+_SENSITIVE = ("gender", "sex", "ethnic", "race", "religio", "leaning", "nationality", "country")
+_BARRIERS = ("block", "mute", "ban", "ignor", "report", "hid")
+_ONE_WAY = ("follow", "subscrib")
+
+
+@dataclass(frozen=True)
+class Starter:
+    text: str
+    job: Job
+    refusals: list[str]
+
+
+def draft(database: Database, label: str | None, protected: str | None) -> Starter:
+    """Guess the people, their key, their links and an attribute. The file says what else is there."""
+    labels, types, _ = database.read(statement("names"))[0]
+    labels = [name for name in labels if not name.startswith("Unbubble") and "\\" not in name]
+    types = [name for name in types if name not in ("SUGGESTED", "DISMISSED") and "\\" not in name]
+    if label is not None and label not in labels:
+        raise UnbubbleError(f"No node has the label {label!r}. {near_match(label, labels)}")
+    label, among = _people_and_links(database, [label] if label else labels, types)
+    barriers = [name for name in among if _resembles(name, _BARRIERS)]
+    links = [name for name in among if name not in barriers][:1] or among[:1]
+    names = [name for name in node_properties(database, label) if not name.startswith("unbubble.")]
+    key = _key(database, label, names)
+    given = {
+        "label": label,
+        "key": key,
+        "relationships": links,
+        "exclude": [name for name in barriers if name not in links],
+        "directed": _resembles(links[0], _ONE_WAY),
+    }
+    others = [name for name in names if name != key and "\\" not in name]
+    if protected is not None and protected not in others:
+        raise UnbubbleError(
+            f"No {label} has the property {protected!r}. {near_match(protected, others)}"
+        )
+    values = {
+        name: distinct_values(database, validated(Job, given | {"protected": name}), name)
+        for name in ([protected] if protected else others)
+    }
+    usable = [name for name, found in values.items() if 2 <= len(found) < MOST_VALUES]
+    usable.sort(key=lambda name: (not _resembles(name, _SENSITIVE), len(values[name])))
+    if not (protected := protected or next(iter(usable), None)):
+        raise UnbubbleError(f"No property of {label} looks like a set of groups. Pass --protected.")
+    job = validated(Job, given | {"protected": protected})
+    declined = refusals(values[protected], [])
+    text = render(
+        job,
+        neo4j=database.connection,
+        declined=declined,
+        other_links=[name for name in among if name not in links + barriers],
+        other_attributes=[name for name in usable if name != protected],
+    )
+    return Starter(text, job, declined)
+
+
+def render(job: Job, **context: Any) -> str:
+    templates = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
+    templates.filters["toml"] = _toml
+    source = (files(__package__) / "templates" / "config.toml.jinja").read_text("utf-8")
+    return templates.from_string(source).render(
+        job=job, default=Settings(protected=["x"]), **context
+    )
+
+
+def _toml(value: object) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_toml, value))}]"
+    return tomli_w.dumps({"x": value}).removeprefix("x = ").strip()
+
+
+def _people_and_links(
+    database: Database, labels: list[str], types: list[str]
+) -> tuple[str, list[str]]:
+    """Return the likeliest label for people, and the types that join its nodes, commonest first."""
+    found = []
+    for label in labels:
+        places = [{"label": quoted(label), "type": quoted(name)} for name in types]
+        counts = [database.value(statement("link_count", None, **place)) for place in places]
+        among = [
+            name
+            for count, name, place in sorted(zip(counts, types, places, strict=True), reverse=True)
+            if count and database.value(statement("links_within", None, **place))
+        ]
+        if among:
+            found.append((_resembles(label, _PEOPLE), sum(counts), label, among))
+    if not found:
+        raise UnbubbleError(
+            "No relationship joins two nodes of one label, so there is no network to work on. "
+            "Load the graph first, or check --database and --label."
+        )
+    return max(found)[2:]
+
+
+def _key(database: Database, label: str, names: list[str]) -> str:
+    rows = [row for row in database.read(statement("indexes")) if row["label"] == label]
+    unique = {row["property"] for row in rows if row["isUnique"]}
+    indexed = {row["property"] for row in rows}
+    if not names:
+        raise UnbubbleError(f"{label} nodes have no properties. Give each a unique key.")
+    return max(
+        names,
+        key=lambda name: (
+            name in unique,
+            name.lower().endswith(("id", "key")),
+            name in indexed,
+            -len(name),
+        ),
+    )
+
+
+def _resembles(name: str, stems: Sequence[str]) -> bool:
+    return any(word.startswith(tuple(stems)) for word in name.lower().split("_"))

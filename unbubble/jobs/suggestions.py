@@ -1,0 +1,101 @@
+"""Finished lists as a table, holding only what the settings allow to be stored."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.lists import Lists, Pool
+from unbubble.algorithms.measures.segregation import segregation_of
+from unbubble.algorithms.predictors.neighborhood import CommonNeighbors
+from unbubble.config import Settings
+from unbubble.errors import UnbubbleError
+from unbubble.graph import Edges, Graph
+
+_FEW_LINKS = 2
+_STARTER, _WIDER, _FOLLOWER = "Suggested to get you started", "In your wider network", "Follows you"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Suggestions:
+    """One row for each suggestion, by source and then by rank."""
+
+    graph: Graph
+    pairs: Edges
+    columns: dict[str, np.ndarray]
+    """The stored properties. NaN stands for a value that is absent or withheld."""
+
+    @classmethod
+    def of(cls, pool: Pool, lists: Lists, padded: np.ndarray, settings: Settings) -> Self:
+        graph, filled, pairs = pool.graph, lists.filled, lists.pairs()
+        sources, targets = pairs[:2]
+        mutual = CommonNeighbors().fit(graph).pairs(sources, targets).astype(np.int32)
+        follower = graph.directed & graph.outgoing.contains(targets, sources)
+        grounds = (mutual > 0) | follower
+        fallback = ~grounds & (padded[filled] | (graph.degrees[sources] <= _FEW_LINKS))
+        # Beside `fair_score` or `rank`, the order before fairness gives each pair's groups away.
+        plain = settings.infer == "off" or settings.store_inferred
+        sensitive = settings.store_sensitive
+        withheld = np.broadcast_to(np.nan, pairs.size)
+        columns = {
+            "rank": np.nonzero(filled)[1].astype(np.int16) + 1,
+            "score": lists.scores[filled] if plain else withheld,
+            "fair_score": lists.fair_scores[filled] if sensitive else withheld,
+            "modred": withheld,
+            "rank_before": _ranks_before(pool, lists)[filled] if plain and sensitive else withheld,
+            "mutual": mutual,
+            "fallback": fallback,
+            "reason": _reasons(mutual, follower, fallback),
+        }
+        for index, attribute in enumerate(graph.protected if sensitive else ()):
+            today = segregation_of(graph, attribute.declared_only())
+            name = f"modred_{attribute.name}" if index else "modred"
+            columns[name] = today.modred_of_each(sources, targets)
+        return cls(graph, pairs, columns)
+
+    def __len__(self) -> int:
+        return self.pairs.size
+
+    def of_person(self, key: int | str) -> list[dict[str, object]]:
+        """Return one person's list, best first."""
+        people = np.flatnonzero(self.graph.keys == key)
+        if not len(people):
+            raise UnbubbleError(f"Nobody has the key {key!r}. Check its spelling and its type.")
+        rows = slice(*np.searchsorted(self.pairs.sources, [people[0], people[0] + 1]))
+        table = self.table(rows)
+        cells = zip(*(column.tolist() for column in table.values()), strict=True)
+        return [dict(zip(table, row, strict=True)) for row in cells]
+
+    def table(self, rows: slice = slice(None)) -> dict[str, np.ndarray]:
+        """Return the columns, led by the keys of `source` and `target`."""
+        keys, pairs = self.graph.keys, self.pairs
+        ends = {"source": keys[pairs.sources[rows]], "target": keys[pairs.targets[rows]]}
+        return ends | {name: column[rows] for name, column in self.columns.items()}
+
+
+def _ranks_before(pool: Pool, lists: Lists) -> np.ndarray:
+    """Return each suggestion's place by score among its person's candidates."""
+
+    def work(people: np.ndarray) -> tuple[np.ndarray]:
+        rivals, theirs = pool.targets[people], pool.scores[people]
+        ranks = np.empty(lists.targets[people].shape, np.int16)
+        for j in range(ranks.shape[1]):
+            target, score = lists.targets[people, j, None], lists.scores[people, j, None]
+            ahead = (theirs > score) | ((theirs == score) & (rivals < target))
+            ranks[:, j] = 1 + np.count_nonzero(ahead & (rivals >= 0), axis=1)
+        return (ranks,)
+
+    ranks = map_blocks(work, np.arange(pool.graph.n), local=True)[0]
+    # Padding comes after the candidates, in its own order: no two may share a place.
+    order, steps = np.argsort(ranks, axis=1, kind="stable"), np.arange(ranks.shape[1], dtype="i2")
+    rising = np.maximum.accumulate(np.take_along_axis(ranks, order, 1) - steps, axis=1) + steps
+    np.put_along_axis(ranks, order, rising, 1)
+    return ranks
+
+
+def _reasons(mutual: np.ndarray, follower: np.ndarray, fallback: np.ndarray) -> np.ndarray:
+    """Word each suggestion from the links alone, so that no reason can reveal an attribute."""
+    counted = [f"{count:,} mutual connections" for count in range(2, mutual.max(initial=0) + 1)]
+    texts = np.array([_WIDER, "1 mutual connection", *counted, _STARTER, _FOLLOWER], object)
+    return texts[np.where(follower, -1, np.where(fallback, -2, mutual))]

@@ -1,0 +1,99 @@
+"""What a run found, in aggregate. It is stored on the run record, and never names a person."""
+
+import math
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+
+# None where a figure is not defined or is suppressed.
+Figure = Annotated[
+    float | None, BeforeValidator(lambda x: None if x is None or not math.isfinite(x) else x)
+]
+
+
+class _Model(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Estimate(_Model):
+    """A figure with its 95% interval."""
+
+    value: Figure = None
+    low: Figure = None
+    high: Figure = None
+
+    def text(self, form: str = ".2f") -> str:
+        if self.value is None or self.low is None or self.high is None:
+            return "not defined" if self.value is None else format(self.value, form)
+        return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
+
+
+class GroupFigures(_Model):
+    """One group's share in the result. `plain` always means: with fairness off."""
+
+    name: str
+    people: int
+    recall: Estimate
+    plain_recall: Estimate
+    exposure: Estimate
+    """The mean number of lists that a member appears in."""
+    plain_exposure: Estimate
+
+
+class Mixing(_Model):
+    """Of the pairs that start in each group (rows), the share that end in each (columns)."""
+
+    groups: list[str]
+    links: list[list[Figure]]
+    plain: list[list[Figure]]
+    suggested: list[list[Figure]]
+
+
+class CurvePoint(_Model):
+    recall: Figure
+    accepted_modred: Figure
+
+
+class AttributeFigures(_Model):
+    """Segregation by one protected attribute, measured on declared values alone."""
+
+    name: str
+    numeric: bool
+    declared: int
+    declined: int
+    inferred: int
+    q_before: Figure
+    q_after: Figure
+    """Of today's links together with every suggested pair."""
+    modred: Figure
+    q_accepted: Figure
+    accepted_modred: Estimate
+    plain_accepted_modred: Estimate
+    target: float
+    strength: Figure
+    bound: str | None
+    curve: list[CurvePoint]
+    """From fairness off to stronger than chosen, the chosen point included."""
+    groups: list[GroupFigures]
+    mixing: Mixing
+
+
+class Summary(_Model):
+    people: int
+    links: int
+    top_k: int
+    suggestions: int
+    fallbacks: int
+    predictor: str
+    fairness: str
+    rehearsed: bool
+    """False when the graph was too small, and the figures are the model's own expectation."""
+    recall: Estimate
+    plain_recall: Estimate
+    accuracy_loss: Estimate
+    max_accuracy_loss: float
+    cap: int | None
+    most_shown: int
+    never_shown: int
+    attributes: list[AttributeFigures]
+    notes: list[str]

@@ -1,0 +1,58 @@
+"""A run's summary in plain words."""
+
+from unbubble.jobs.summary import AttributeFigures, Figure, Summary
+
+_BOUNDS = {
+    "target": "Re-ranking went as far as the target of {target:g} needed in tuning.",
+    "accuracy budget": "The accuracy budget stopped re-ranking short of the target of {target:g}.",
+    "no room": (
+        "The target of {target:g} is out of reach: there are too few likely links between groups "
+        "to promote without hurting one group's recall."
+    ),
+}
+
+
+def describe(summary: Summary) -> list[str]:
+    """Return the sentences of the closing summary, a paragraph at a time."""
+    lists = f"{summary.suggestions:,} suggestions for {summary.people:,} people"
+    lines = [f"Made {lists} with {summary.predictor}; {summary.fallbacks:,} are fallbacks."]
+    if summary.recall.value is not None:
+        lines.append(
+            f"In rehearsal the lists found {summary.recall.text('.1%')} of hidden links"
+            + (
+                "."
+                if summary.fairness == "off"
+                else f", against {_percent(summary)} with fairness off."
+            )
+        )
+    lines.extend(_attribute(summary, figures) for figures in summary.attributes)
+    cap = f" (the cap is {summary.cap:,})" if summary.cap else ""
+    lines.append(
+        f"Nobody is in more than {summary.most_shown:,} lists{cap}, and "
+        f"{summary.never_shown:,} people are in none."
+    )
+    return lines + summary.notes
+
+
+def _percent(summary: Summary) -> str:
+    return f"{summary.plain_recall.value or 0:.1%}"
+
+
+def _attribute(summary: Summary, figures: AttributeFigures) -> str:
+    symbol = "r" if figures.numeric else "Q"
+    text = (
+        f"By {figures.name} ({figures.declared / summary.people:.0%} declared): {symbol} is "
+        f"{number(figures.q_before)} today, {number(figures.q_after)} if every suggestion were "
+        f"taken, and {number(figures.q_accepted)} among those likely to be accepted. "
+        f"Accepted modred is {figures.accepted_modred.text()}"
+    )
+    if summary.fairness != "off" and figures.plain_accepted_modred.value is not None:
+        text += f", against {figures.plain_accepted_modred.value:.2f} with fairness off"
+    text += "; 0 means as segregated as today, 1 as mixed as chance."
+    return (
+        f"{text} {_BOUNDS[figures.bound].format(target=figures.target)}" if figures.bound else text
+    )
+
+
+def number(figure: Figure) -> str:
+    return "not defined" if figure is None else f"{figure:.4f}"
