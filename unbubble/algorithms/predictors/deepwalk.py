@@ -17,6 +17,7 @@ from unbubble.algorithms.predictors.embedding import (
     Head,
     WalkPredictor,
     examples_from,
+    first_rate,
     first_vectors,
 )
 from unbubble.algorithms.predictors.skipgram import SkipGram, learn
@@ -24,7 +25,6 @@ from unbubble.algorithms.predictors.walks import Batch, batches, noise_table, wa
 from unbubble.graph import Graph
 from unbubble.progress import track
 
-_SLOWEST, _FASTEST, _RATE_A_FRIEND = 0.005, 0.025, 0.0007
 _BATCH, _ROUND = 32, 512
 _MOST_EXAMPLES = 50_000
 
@@ -41,7 +41,7 @@ class DeepWalk(WalkPredictor):
         """Return a float32 vector for each person, which is zero if they have no links."""
         vectors = first_vectors(graph, self.dimensions, rng)
         model = SkipGram(vectors, np.zeros_like(vectors), noise_table(graph), self.window)
-        neighbors, threads, rate = graph.neighbors, self.threads_for(graph), _first_rate(graph)
+        neighbors, threads, rate = graph.neighbors, self.threads_for(graph), first_rate(graph)
 
         def work(share: list[Batch]) -> None:
             for batch in share:
@@ -57,16 +57,6 @@ class DeepWalk(WalkPredictor):
         return vectors
 
 
-def _first_rate(graph: Graph) -> float:
-    """Return word2vec's learning rate, or less on a sparse graph.
-
-    Walks cross each edge of a sparse graph so often that the full rate learns the edges by heart,
-    and then tells less about the links that are missing.
-    """
-    mean_degree = graph.degrees.sum() / max(np.count_nonzero(graph.degrees), 1)
-    return float(np.clip(_RATE_A_FRIEND * mean_degree, _SLOWEST, _FASTEST))
-
-
 def _logistic_head(vectors: np.ndarray, examples: Examples) -> Head:
     from sklearn.linear_model import LogisticRegression
     from threadpoolctl import threadpool_limits
@@ -75,6 +65,8 @@ def _logistic_head(vectors: np.ndarray, examples: Examples) -> Head:
         # There is nothing to tell apart, so the plain dot product ranks.
         return Head.logistic(vectors, np.ones(vectors.shape[1]), 0.0)
     products = vectors[examples.sources] * vectors[examples.targets]
+    # Short training leaves tiny vectors, whose weights the penalty would hold at zero.
+    scale = products.std() or 1.0
     with threadpool_limits(1):
-        model = LogisticRegression(max_iter=1000).fit(products, examples.labels)
-    return Head.logistic(vectors, model.coef_[0], model.intercept_[0])
+        model = LogisticRegression(C=0.01, max_iter=1000).fit(products / scale, examples.labels)
+    return Head.logistic(vectors, model.coef_[0] / scale, model.intercept_[0])

@@ -2,8 +2,9 @@
 
 A pair's score comes from a head on its two vectors. A person's candidates are the best, by that
 same head, of a pool whose size does not depend on the graph's: the best friends of friends, the
-people with similar vectors, and the people whom the head likes whoever asks. Scores are exact,
-but a pair outside the pool is missed. On a small graph the pool is everyone.
+people with similar vectors, the people whom the head likes whoever asks, and then the people
+similar to the best of all those. Scores are exact, but a pair outside the pool is missed. On a
+small graph the pool is everyone.
 """
 
 from dataclasses import dataclass
@@ -25,7 +26,8 @@ LEAK = 0.2
 """The slope of a head's leaky ReLU below zero."""
 _LEAST = {"dimensions": 1, "walks": 1, "length": 3, "window": 1, "epochs": 1, "threads": 1}
 _PEOPLE_A_THREAD = 500
-_FRIENDS_OF_FRIENDS, _LIKED, _JUDGES = 200, 200, 16
+_SLOWEST, _FASTEST, _RATE_A_FRIEND = 0.005, 0.025, 0.0007
+_FRIENDS_OF_FRIENDS, _LIKED, _JUDGES, _FAVOURITES = 200, 200, 16, 16
 
 
 @dataclass
@@ -57,6 +59,16 @@ def first_vectors(graph: Graph, dimensions: int, rng: np.random.Generator) -> np
     vectors = (rng.random((graph.n, dimensions), np.float32) - 0.5) / dimensions
     vectors[graph.degrees == 0] = 0
     return vectors
+
+
+def first_rate(graph: Graph) -> float:
+    """Return word2vec's learning rate, or less on a sparse graph.
+
+    Walks cross each edge of a sparse graph so often that the full rate learns the edges by heart,
+    and then tells less about the links that are missing.
+    """
+    mean_degree = graph.degrees.sum() / max(np.count_nonzero(graph.degrees), 1)
+    return float(np.clip(_RATE_A_FRIEND * mean_degree, _SLOWEST, _FASTEST))
 
 
 def examples_from(
@@ -162,7 +174,7 @@ def _top_candidates(
     kept: Candidates,
 ) -> None:
     seen_by = np.full(len(sources.liked), -1, np.int32)
-    pool = np.empty_like(seen_by)
+    pool, forest, trees = np.empty_like(seen_by), sources.forest, len(sources.forest.orders)
     for i in range(len(people)):
         u = people[i]
         seen_by[u] = i
@@ -172,10 +184,14 @@ def _top_candidates(
         liked = sources.liked[: sources.liked_count + len(row(blocked, u)) + 1]
         size = _pour(liked, i, seen_by, pool, 0)
         size = _pour(sources.friends_of_friends[i], i, seen_by, pool, size)
-        for tree in range(len(sources.forest.orders)):
-            size = _pour(leaf(sources.forest, tree, u), i, seen_by, pool, size)
-        scores = _scores(head, np.full(size, u, np.int32), pool[:size])
-        sift(sieve, u, pool[:size], scores, kept.targets[i], kept.scores[i])
+        for tree in range(trees):
+            size = _pour(leaf(forest, tree, u), i, seen_by, pool, size)
+        first = _scores(head, np.full(size, u, np.int32), pool[:size])
+        # The head's favourites need not resemble the person, but they do resemble each other.
+        for place, at in enumerate(np.argsort(-first)[:_FAVOURITES]):
+            size = _pour(leaf(forest, place % trees, pool[at]), i, seen_by, pool, size)
+        more = _scores(head, np.full(size - len(first), u, np.int32), pool[len(first) : size])
+        sift(sieve, u, pool[:size], np.concatenate((first, more)), kept.targets[i], kept.scores[i])
 
 
 @njit(cache=True, nogil=True)

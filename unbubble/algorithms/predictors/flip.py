@@ -22,6 +22,7 @@ people * walks * epochs / 32 steps.
 
 from dataclasses import dataclass
 from importlib import import_module
+from math import inf
 
 import numpy as np
 
@@ -44,10 +45,10 @@ class Flip(WalkPredictor):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if not (0 <= self.alpha <= 1 and self.beta > 0 and self.critic >= 0):
+        if not (0 <= self.alpha <= 1 and 0 < self.beta < inf and 0 <= self.critic < inf):
             raise UnbubbleError(
                 f"FLIP was given alpha {self.alpha}, beta {self.beta} and critic {self.critic}. "
-                "Use an alpha from 0 to 1, a beta above 0 and a critic of 0 or more."
+                "Use an alpha from 0 to 1, a finite beta above 0 and a finite critic from 0 up."
             )
         try:
             import_module("torch")

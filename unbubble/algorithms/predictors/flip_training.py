@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from unbubble.algorithms.predictors.base import Examples
-from unbubble.algorithms.predictors.embedding import Head, examples_from, first_vectors
+from unbubble.algorithms.predictors.embedding import Head, examples_from, first_rate, first_vectors
 from unbubble.algorithms.predictors.flip_adversary import Adversary
 from unbubble.algorithms.predictors.flip_layers import PairNetwork, Table
 from unbubble.algorithms.predictors.walks import NEGATIVES, batches, noise_table, walk, walk_starts
@@ -21,7 +21,9 @@ from unbubble.progress import track
 if TYPE_CHECKING:
     from unbubble.algorithms.predictors.flip import Flip
 
-_VECTOR_RATE, _HEAD_RATE = 0.01, 0.005
+_HEAD_RATE = 0.005
+_ADAM_BOOST = 1.4
+"""The vectors' rate under Adam, as a multiple of DeepWalk's under plain descent."""
 _WALKS, _EXAMPLES, _PROBES = 32, 512, 512
 """What one step takes in."""
 _FEWEST_STEPS = 100
@@ -52,7 +54,7 @@ class _Model:
         device: torch.device,
     ) -> None:
         self.flip, self.examples, self.rng, self.device = flip, examples, rng, device
-        self.noise = noise_table(graph)
+        self.noise, self.rate = noise_table(graph), _ADAM_BOOST * first_rate(graph)
         self.vectors = Table(first_vectors(graph, flip.dimensions, rng), device)
         self.contexts = Table(np.zeros((graph.n, flip.dimensions), np.float32), device)
         self.window = window_weights(flip.length, flip.window).to(device)
@@ -77,8 +79,8 @@ class _Model:
         loss += (1 - flip.alpha) * self._skip_gram(walks, centres)
         loss.backward()
 
-        self.vectors.step(_VECTOR_RATE * pace)
-        self.contexts.step(_VECTOR_RATE * pace)
+        self.vectors.step(self.rate * pace)
+        self.contexts.step(self.rate * pace)
         self.link.weights.step(_HEAD_RATE * pace)
 
     def _skip_gram(self, walks: np.ndarray, centres: Tensor) -> Tensor:
