@@ -43,7 +43,7 @@ runner: ContextVar[Runner] = ContextVar("runner", default=on_threads)
 
 
 def map_blocks(work: Work, rows: np.ndarray, *, local: bool = False) -> tuple[np.ndarray, ...]:
-    """Apply `work` to blocks of `rows` and stack what it returns: arrays with a row for each.
+    """Apply `work` to blocks of `rows` and join the arrays that it returns, in order.
 
     `work` must pickle, unless it is `local`: too light a job to be worth sending to a cluster.
     """
@@ -51,11 +51,16 @@ def map_blocks(work: Work, rows: np.ndarray, *, local: bool = False) -> tuple[np
     count = max(1, min(len(rows) // smallest, max(_MOST_BLOCKS, 4 * threads())))
     blocks = np.array_split(rows, count)
     results = (on_threads if local else runner.get())(work, blocks)
-    stacked: tuple[np.ndarray, ...] = ()
-    start = 0
-    for block, result in zip(blocks, track(results, count), strict=True):
-        stacked = stacked or tuple(np.empty((len(rows), *a.shape[1:]), a.dtype) for a in result)
-        for whole, part in zip(stacked, result, strict=True):
-            whole[start : start + len(block)] = part
-        start += len(block)
-    return stacked
+    columns = [list(parts) for parts in zip(*track(results, count), strict=True)]
+    return tuple(map(_joined, columns))
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    """Concatenate, letting go of each part once it is copied, so that memory does not double."""
+    whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), parts[0].dtype)
+    end = len(whole)
+    while parts:
+        part = parts.pop()
+        whole[end - len(part) : end] = part
+        end -= len(part)
+    return whole

@@ -65,6 +65,20 @@ def keep_best(
 
 
 @njit(cache=True, nogil=True)
+def best_of(
+    pool: np.ndarray, pool_scores: np.ndarray, targets: np.ndarray, scores: np.ndarray
+) -> int:
+    """Fill `targets` with the best of a pool, passing over negative scores; return how many."""
+    end, bar = 0, 0.0
+    for i in range(len(pool)):
+        if pool_scores[i] >= bar:
+            end = keep_best(targets, scores, 0, end, len(targets), pool[i], pool_scores[i])
+            if end == len(targets):
+                bar = scores[end - 1]
+    return end
+
+
+@njit(cache=True, nogil=True)
 def sift(
     sieve: Sieve,
     u: int,
@@ -74,12 +88,7 @@ def sift(
     scores: np.ndarray,
 ) -> None:
     """Fill person u's empty row from a pool of distinct, allowed candidates with scores >= 0."""
-    end, bar = 0, 0.0
-    for i in range(len(pool)):
-        if pool_scores[i] >= bar:
-            end = keep_best(targets, scores, 0, end, sieve.best, pool[i], pool_scores[i])
-            if end == sieve.best:
-                bar = scores[end - 1]
+    end = best_of(pool, pool_scores, targets[: sieve.best], scores)
     if len(pool) <= sieve.best:
         return
     for a in range(len(sieve.strata)):

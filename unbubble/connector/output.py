@@ -48,6 +48,12 @@ def write_table(path: Path, columns: Mapping[str, np.ndarray | list]) -> None:
             file.write(gzip.compress(content, 3, mtime=0) if packed else content)
 
 
+def write_bytes(path: Path, content: bytes) -> None:
+    """Write a file whole or not at all."""
+    with _explained(path), _replacing(path) as file:
+        file.write(content)
+
+
 def _series(values: np.ndarray | list) -> pl.Series:
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         return pl.Series(values, nan_to_null=True)

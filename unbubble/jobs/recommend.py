@@ -1,5 +1,6 @@
 """The one line that every interface runs: infer, rehearse, score, re-rank, measure."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -23,6 +24,7 @@ from unbubble.jobs.suggestions import Suggestions
 from unbubble.jobs.summary import Summary
 from unbubble.progress import step
 
+Maker = Callable[..., LinkPredictor]
 _TOO_SMALL = (
     "The graph is too small to rehearse on, so the re-ranking and its figures rest on the model's "
     "own expectation, which tends to overpromise."
@@ -46,13 +48,13 @@ class _Plan:
     """None when the graph is too small, and the re-ranker is still to be tuned."""
 
 
-def recommend(graph: Graph, settings: Settings) -> Recommendation:
-    """Give everyone a fairly ranked list."""
+def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) -> Recommendation:
+    """Give everyone a fairly ranked list. `make` lets a caller reuse fitted predictors."""
     require_room(graph.n, graph.edges.size, settings)
     graph, notes = fill_gaps(graph, settings)
     reranker = make_reranker(settings.fairness, goal_of(settings), **settings.fairness_options)
     with workers(settings.dask):
-        plan = _rehearse(graph, settings, reranker)
+        plan = _rehearse(graph, settings, reranker, make)
         with step("Scoring candidates") as counts:
             scorer = plan.predictor.fit(graph)
             pool = make_pool(scorer, reranker.sieve(graph), plan.calibration)
@@ -116,14 +118,14 @@ def goal_of(settings: Settings) -> Goal:
     return Goal(settings.top_k, settings.targets, settings.max_accuracy_loss, cap, settings.seed)
 
 
-def _rehearse(graph: Graph, settings: Settings, reranker: Reranker) -> _Plan:
+def _rehearse(graph: Graph, settings: Settings, reranker: Reranker, make: Maker) -> _Plan:
     name, k, sieve = settings.predictor, settings.top_k, reranker.sieve(graph)
     with step("Rehearsing on hidden links") as counts:
-        predictor = make_predictor(name, settings.seed, **settings.predictor_options)
+        predictor = make(name, settings.seed, **settings.predictor_options)
         splits = plan_splits(graph, predictor)
         rehearsal = rehearse(splits, predictor, sieve, k)
         if rival := strongest(predictor.rivals, rehearsal.held_out, k):
-            name, predictor = rival, make_predictor(rival, settings.seed)
+            name, predictor = rival, make(rival, settings.seed)
             rehearsal = rehearse(splits, predictor, sieve, k)
         counts["hidden_links"] = sum(split.hidden.size for split in splits)
     if not rehearsal.enough:

@@ -13,6 +13,7 @@ PREDICTORS = {
     "adamic-adar": "neighborhood:AdamicAdar",
     "resource-allocation": "neighborhood:ResourceAllocation",
     "preferential-attachment": "attachment:PreferentialAttachment",
+    "learned": "learned:Learned",
     "deepwalk": "deepwalk:DeepWalk",
     "flip": "flip:Flip",
 }

@@ -1,0 +1,134 @@
+"""The default predictor: a small network, trained on each run on the graph's own hidden edges.
+
+    kin.py       a ridge regression for each person, on the people most like them
+    context.py   the graph's direction, weights, times and properties, ready to read
+    features.py  candidates, and what is known of each pair
+    network.py   the model
+    scoring.py   the loops over people
+
+Each person's work is local, so time and memory are near linear in the edges. Training takes a
+sample of fixed size. No protected attribute is read.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.holdout import HIDDEN_SHARE, Lesson, hide_edges, pair_draws, sample_people
+from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
+from unbubble.algorithms.predictors.learned.context import Context, study
+from unbubble.algorithms.predictors.learned.network import Network, apply, train
+from unbubble.algorithms.predictors.learned.scoring import (
+    best_candidates,
+    described_candidates,
+    described_pairs,
+)
+from unbubble.algorithms.sieve import Candidates, Sieve
+from unbubble.graph import Graph
+
+# People are sampled until their hidden links number about this many.
+_TRAINING_LINKS, _MOST_TRAINING_PEOPLE = 50_000, 20_000
+_NEWCOMER_SHARE = 0.1
+_SHUFFLE = 11
+
+
+@dataclass
+class Learned(LinkPredictor):
+    network: Network | None = field(default=None, kw_only=True, repr=False)
+    rivals = (
+        "resource-allocation",
+        "adamic-adar",
+        "common-neighbors",
+        "jaccard",
+        "preferential-attachment",
+    )
+
+    def rehearse(self, lessons: Sequence[Lesson]) -> Iterator[Scorer]:
+        contexts = [study(lesson.graph) for lesson in lessons]
+        parts = [
+            part
+            for lesson, context in zip(lessons, contexts, strict=True)
+            for part in _training_rows(lesson, context, 1 / len(lessons))
+        ]
+        network = self.network = self._trained(parts)
+        return (_Scorer(lesson.graph, contexts.pop(0), network) for lesson in lessons)
+
+    def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
+        if examples is not None:
+            return self._fit_to_examples(graph, examples)
+        if self.network is None:
+            self.rehearse([split.lesson for split in hide_edges(graph, self.seed)])
+        assert self.network is not None
+        return _Scorer(graph, study(graph), self.network)
+
+    def _fit_to_examples(self, graph: Graph, examples: Examples) -> Scorer:
+        context = study(graph)
+        ways = [examples[:2]] if graph.directed else [examples[:2], examples[1::-1]]
+        parts = []
+        for way, (sources, targets) in enumerate(ways):
+            order = np.lexsort((targets, sources))
+            pairs = (sources[order], targets[order])
+            draws = pair_draws(graph, *pairs, self.seed, _SHUFFLE + way)
+            parts.append((draws, described_pairs(context, *pairs), examples.labels[order]))
+        return _Scorer(graph, context, self._trained(parts), symmetric=not graph.directed)
+
+    def _trained(self, parts: list[tuple[np.ndarray, ...]]) -> Network:
+        draws, features, labels = map(np.concatenate, zip(*parts, strict=True))
+        parts.clear()
+        order = np.argsort(draws, kind="stable")
+        return train(features[order], labels[order], self.seed)
+
+
+def _training_rows(
+    lesson: Lesson, context: Context, share: float
+) -> Iterator[tuple[np.ndarray, ...]]:
+    """Yield a place in the shuffle, the features and the label of sampled people's candidates."""
+    graph = lesson.graph
+    links_each = max(len(lesson.links.indices), 1) / graph.n
+    count = share * min(_TRAINING_LINKS / links_each, _MOST_TRAINING_PEOPLE)
+    for newcomers in (False, True):
+        wanted = _NEWCOMER_SHARE * min(count, graph.n) if newcomers else count
+        people = sample_people(graph, round(wanted), lesson.seed)
+        sources, targets, features = map_blocks(
+            partial(described_candidates, context, newcomers), people
+        )
+        taught = lesson.teaches(sources, targets)
+        labels = lesson.links.contains(sources, targets).astype(np.float32)
+        if newcomers:
+            # Any of the links that they have could have been the hidden one.
+            labels = HIDDEN_SHARE * (labels + graph.outgoing.contains(sources, targets))
+        draws = pair_draws(graph, sources, targets, lesson.seed, _SHUFFLE)
+        # Mirror images, and the same pair in other lessons, go to other batches.
+        draws = (draws + (sources < targets) / 2 + graph.edges.size * 0.618 * (share < 1)) % 1
+        yield draws[taught], features[taught], labels[taught]
+
+
+@dataclass(eq=False)
+class _Scorer(Scorer):
+    graph: Graph
+    context: Context
+    network: Network
+    symmetric: bool = False
+    """Whether a pair's score is the mean of the views from its two ends."""
+
+    def block(self, sieve: Sieve, people: np.ndarray) -> Candidates:
+        return best_candidates(self.context, self.network, sieve, people)
+
+    def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        forward = self._one_way(sources, targets)
+        return (forward + self._one_way(targets, sources)) / 2 if self.symmetric else forward
+
+    def _one_way(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        def work(rows: np.ndarray) -> tuple[np.ndarray]:
+            chances = np.empty(len(rows))
+            apply(
+                self.network, described_pairs(self.context, sources[rows], targets[rows]), chances
+            )
+            return (chances,)
+
+        order, scores = np.argsort(sources, kind="stable"), np.empty(len(sources))
+        scores[order] = map_blocks(work, order, local=True)[0]
+        return scores

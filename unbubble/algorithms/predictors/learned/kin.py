@@ -1,0 +1,142 @@
+"""Explain each person's friends as a mixture of the friends of a few similar people, their kin.
+
+With B = A + 3 I, person u's weights w solve the ridge regression
+
+    minimise |B_u - sum_s w_s B_s|^2 + sum_s penalty_s w_s^2     over u's kin s
+
+and the mixture, read at a stranger v, predicts the link (u, v). Over all people at once this is
+EASE (Steck 2019), a dense inverse. Here each person has a small problem of their own, with about
+as many kin as friends, solved by a few sweeps of coordinate descent. The 3 I lets a friendship
+count as evidence beside shared friends, and the penalty grows with degree.
+
+The cost is that of walking all two-step paths a few times. Hubs are neither walked nor kin.
+"""
+
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.sieve import best_of
+from unbubble.graph import Adjacency, Graph, row
+
+SELF_WEIGHT = 3.0
+HUB_DEGREE = 1_000
+_FEWEST_KIN, _MOST_KIN, _SWEEPS = 8, 96, 3
+TRAITS = 5
+
+
+class Kin(NamedTuple):
+    people: Adjacency
+    """Each person's kin, in no order. Spare slots hold the person, with a weight of 0."""
+    weights: np.ndarray
+    ties: np.ndarray
+    """For each slot of `graph.neighbors`, the overlap of the two ends' friends."""
+    traits: np.ndarray
+    """For each person, how their own problem went: see the end of `_solve`."""
+
+
+def find_kin(graph: Graph) -> Kin:
+    degrees = graph.degrees
+    typical = (
+        float(np.mean(np.minimum(degrees, HUB_DEGREE), where=degrees > 0)) if degrees.any() else 1
+    )
+    sizes = np.minimum(_FEWEST_KIN + (degrees + round(typical)) // 2, _MOST_KIN) * (degrees > 0)
+    diagonal = (degrees + SELF_WEIGHT**2 + np.sqrt(degrees * typical)).astype(np.float32)
+    work = partial(_solve, graph.neighbors, degrees, sizes, diagonal)
+    kin, weights, ties, traits = map_blocks(work, np.arange(graph.n, dtype=np.int32))
+    return Kin(Adjacency(np.append(0, np.cumsum(sizes)), kin), weights, ties, traits)
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _solve(
+    neighbors: Adjacency,
+    degrees: np.ndarray,
+    sizes: np.ndarray,
+    diagonal: np.ndarray,
+    people: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
+    n = len(degrees)
+    all_kin = np.empty(sizes[people].sum(), np.int32)
+    all_weights = np.zeros(len(all_kin), np.float32)
+    ties = np.empty(degrees[people].sum(), np.float32)
+    traits = np.zeros((len(people), TRAITS), np.float32)
+    scratch, pool, likeness = np.zeros(n, np.float32), np.empty(n + 1, np.int32), np.empty(n)
+    at = slot = 0
+    for i in range(len(people)):
+        u, size = people[i], 0
+        friends = row(neighbors, u)
+        if not len(friends):
+            continue
+        scratch[u] = 1
+        for w in friends:
+            scratch[w] = 2 * SELF_WEIGHT
+            pool[size] = w
+            size += 1
+        for w in friends:
+            if degrees[w] <= HUB_DEGREE:
+                for v in row(neighbors, w).view(np.uint32):
+                    pool[np.uint32(size)] = v
+                    size += scratch[v] == 0
+                    scratch[v] += 1
+        triangles = 0.0
+        for w in friends:
+            shared = scratch[w] - 2 * SELF_WEIGHT
+            ties[slot] = (shared + 0.5) / np.sqrt(float(len(friends)) * degrees[w])
+            triangles += shared
+            slot += 1
+        for j in range(size):
+            s = np.uint32(pool[j])
+            likeness[j] = scratch[s] * scratch[s] / diagonal[s] * (degrees[s] <= HUB_DEGREE)
+            scratch[s] = 0
+        kin, weights = all_kin[at : at + sizes[u]], all_weights[at : at + sizes[u]]
+        at += sizes[u]
+        kin[:] = u
+        found = best_of(pool[:size], likeness[:size], kin, np.empty(len(kin)))
+        while found and degrees[kin[found - 1]] > HUB_DEGREE:
+            found -= 1
+            kin[found] = u
+        # From here on `scratch` is the residual: u's row, less the mixture.
+        scratch[u] = SELF_WEIGHT
+        scratch[friends] = 1
+        _descend(neighbors, diagonal, kin[:found], weights, scratch)
+        unexplained = scratch[friends].sum()
+        scratch[friends] = scratch[u] = 0
+        best = spread = np.float32(0)
+        for s in kin[:found]:
+            for v in row(neighbors, s).view(np.uint32):
+                guess = max(-scratch[v], np.float32(0))
+                best, spread = max(best, guess), spread + guess * guess * guess
+                scratch[v] = 0
+        scratch[kin] = 0
+        traits[i, 0], traits[i, 1] = len(friends), triangles / len(friends)
+        traits[i, 2], traits[i, 3], traits[i, 4] = 1 - unexplained / len(friends), best, spread
+    return all_kin, all_weights, ties, traits
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _descend(
+    neighbors: Adjacency,
+    diagonal: np.ndarray,
+    kin: np.ndarray,
+    weights: np.ndarray,
+    residual: np.ndarray,
+) -> None:
+    own = np.float32(SELF_WEIGHT)
+    for sweep in range(_SWEEPS):
+        # A full first step would give the first kin what the later ones should share.
+        pace = np.float32(0.4 if sweep == 0 else 0.8)
+        for j in range(len(kin)):
+            s = kin[j]
+            friends = row(neighbors, s).view(np.uint32)
+            pull = own * residual[s] - (diagonal[s] - len(friends) - own * own) * weights[j]
+            total = np.float32(0)
+            for v in friends:
+                total += residual[v]
+            change = np.float32(pace * (pull + total) / diagonal[s])
+            weights[j] += change
+            residual[s] -= own * change
+            for v in friends:
+                residual[v] -= change

@@ -1,0 +1,105 @@
+"""The loops over people: describe candidates for training, score them, or take given pairs."""
+
+import numpy as np
+from numba import njit
+
+from unbubble.algorithms.predictors.learned.context import Context
+from unbubble.algorithms.predictors.learned.features import (
+    View,
+    describe,
+    feature_count,
+    look_away,
+    look_from,
+    propose,
+    shortlist_width,
+)
+from unbubble.algorithms.predictors.learned.network import Network, apply
+from unbubble.algorithms.sieve import Candidates, Sieve, sift
+
+SHORTLIST = 50
+
+
+def best_candidates(
+    context: Context, network: Network, sieve: Sieve, people: np.ndarray
+) -> Candidates:
+    shortlist = sieve._replace(
+        best=max(SHORTLIST, 3 * sieve.best // 2), outside=3 * sieve.outside // 2
+    )
+    kept = Candidates.empty(len(people), sieve)
+    features = np.empty((shortlist_width(context, shortlist), feature_count(context)), np.float32)
+    _score(context, View.blank(context), network, shortlist, sieve, people, features, kept)
+    return kept
+
+
+def described_candidates(
+    context: Context, newcomers: bool, people: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the sources, targets and features of these people's shortlists."""
+    shortlist = Sieve.top(SHORTLIST + 10)
+    most = len(people) * shortlist_width(context, shortlist)
+    pairs, features = np.empty((2, most), np.int32), np.empty((most, feature_count(context)), "f4")
+    size = _collect(context, View.blank(context), shortlist, newcomers, people, pairs, features)
+    return pairs[0, :size], pairs[1, :size], features[:size]
+
+
+def described_pairs(context: Context, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Return the features of pairs. It is quickest when they are in order of source."""
+    features = np.empty((len(sources), feature_count(context)), np.float32)
+    _describe_pairs(context, View.blank(context), sources, targets, features)
+    return features
+
+
+@njit(cache=True, nogil=True)
+def _score(
+    context: Context,
+    view: View,
+    network: Network,
+    shortlist: Sieve,
+    sieve: Sieve,
+    people: np.ndarray,
+    features: np.ndarray,
+    kept: Candidates,
+) -> None:
+    chosen, chances = np.empty(len(features), np.int32), np.empty(len(features))
+    for i, u in enumerate(people):
+        size = look_from(context, view, u, np.bool_(False))
+        count = propose(context, view, shortlist, u, size, chosen)
+        describe(context, view, u, size, chosen[:count], features)
+        look_away(context, view, u, size)
+        apply(network, features[:count], chances)
+        sift(sieve, u, chosen[:count], chances[:count], kept.targets[i], kept.scores[i])
+
+
+@njit(cache=True, nogil=True)
+def _collect(
+    context: Context,
+    view: View,
+    shortlist: Sieve,
+    newcomers: bool,
+    people: np.ndarray,
+    pairs: np.ndarray,
+    features: np.ndarray,
+) -> int:
+    at, width = 0, len(features) // max(len(people), 1)
+    for u in people:
+        size = look_from(context, view, u, newcomers)
+        count = propose(context, view, shortlist, u, size, pairs[1, at : at + width])
+        describe(context, view, u, size, pairs[1, at : at + count], features[at:])
+        look_away(context, view, u, size)
+        pairs[0, at : at + count] = u
+        at += count
+    return at
+
+
+@njit(cache=True, nogil=True)
+def _describe_pairs(
+    context: Context, view: View, sources: np.ndarray, targets: np.ndarray, features: np.ndarray
+) -> None:
+    start = 0
+    for end in range(1, len(sources) + 1):
+        u = sources[start]
+        if end == len(sources) or sources[end] != u:
+            size = look_from(context, view, u, np.bool_(False))
+            describe(context, view, u, size, targets[start:end], features[start:])
+            look_away(context, view, u, size)
+            start = end
