@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 RERANKERS = {
     "modred": "modred:Modred",
+    "greedy": "greedy:Greedy",
+    "equalized-odds": "equalized_odds:EqualizedOdds",
     "off": "base:Reranker",
 }
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from unbubble.algorithms.fairness.slate import Decision, Slate
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.sieve import Sieve
 from unbubble.algorithms.trials import Trial
@@ -42,6 +43,10 @@ class Reranker:
     def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
         """Return the fair score of pairs from outside the pool, which pad short lists."""
         return scores
+
+    def decide(self, slate: Slate) -> Decision:
+        """Tune on given pairs, and say which are links: always the best by fair score."""
+        return slate.decided_by(slate.scores)
 
     def variants(self) -> list["Reranker"]:
         """Return weaker and stronger versions of the tuned method, to draw its trade-off."""

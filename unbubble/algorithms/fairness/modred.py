@@ -19,6 +19,8 @@ import numpy as np
 
 from unbubble.algorithms.fairness.base import Reranker, wide_sieve
 from unbubble.algorithms.fairness.matching import match
+from unbubble.algorithms.fairness.slate import Decision, Slate
+from unbubble.algorithms.fairness.tilt import Tilt
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.sieve import Sieve
@@ -57,6 +59,13 @@ class Modred(Reranker):
     def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
         costs = np.column_stack([today.cost(*pairs[:2]) for today in pool.segregations])
         return scores * np.exp(-(self._personal(pool.graph)[pairs.sources] * costs).sum(axis=1))
+
+    def decide(self, slate: Slate) -> Decision:
+        tilt = Tilt(slate, self.goal)
+        self.strengths, spent = tilt.search()
+        decision, short = tilt.decide(self.strengths), BUDGET if spent else ROOM
+        self.bounds = [short if unmet else TARGET for unmet in tilt.unmet(decision.predicted)]
+        return decision
 
     def variants(self) -> list[Reranker]:
         base = self.strengths if self.strengths.any() else np.full_like(self.strengths, 0.5)

@@ -1,0 +1,38 @@
+"""What the paper's two post-processors share when they make lists."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from unbubble.algorithms.fairness.base import Reranker, wide_sieve
+from unbubble.algorithms.fairness.matching import match
+from unbubble.algorithms.lists import Lists, Pool
+from unbubble.algorithms.sieve import Sieve
+from unbubble.algorithms.trials import Trial
+from unbubble.graph import Graph
+
+
+@dataclass
+class Baseline(Reranker, ABC):
+    """A method with no target and no budget. It caps exposure only when given a number."""
+
+    @abstractmethod
+    def adjusted(self, pool: Pool) -> np.ndarray:
+        """Return the fair score of every candidate."""
+
+    def sieve(self, graph: Graph) -> Sieve:
+        return wide_sieve(graph, self.goal.k)
+
+    def tune(self, graph: Graph, trials: Sequence[Trial]) -> None:
+        self.cap = self.goal.max_exposure or 0
+
+    def rank(self, pool: Pool) -> Lists:
+        graph, fair = pool.graph, Pool(pool.graph, pool.targets, self.adjusted(pool))
+        lists = match(fair, np.zeros((graph.n, len(graph.protected))), self.goal.k, self.cap)
+        scores = np.zeros_like(lists.scores)
+        for j, targets in enumerate(lists.targets.T):
+            columns = (pool.targets == targets[:, None]).argmax(axis=1)
+            scores[:, j] = pool.scores[np.arange(graph.n), columns]
+        return lists._replace(scores=scores * lists.filled)

@@ -1,0 +1,124 @@
+"""Calibrated equalised odds (Pleiss et al. 2017), over same-group and cross-group pairs.
+
+This is the PEO baseline of Masrour et al. (2020). On labelled examples, each kind of pair has
+
+    cost = (1 - w) * mean(score | no link) + w * mean(1 - score | link)
+
+The kind that is served better has a random share of its scores replaced by its base rate, just
+enough to make the two costs equal. That equalises errors; it does not aim at Q, and may raise it.
+
+Departures: scores are calibrated over all pairs, not for each kind. Several attributes are taken in
+turn, and numbers by quartile. A pair with an unknown end is left alone. The cost is O(pairs).
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.fairness.baseline import Baseline
+from unbubble.algorithms.fairness.slate import Checked, Decision, Slate
+from unbubble.algorithms.holdout import Lesson, pair_draws, sample_people
+from unbubble.algorithms.lists import Lists, Pool
+from unbubble.algorithms.trials import Trial
+from unbubble.attribute import UNKNOWN, Attribute
+from unbubble.errors import UnbubbleError
+from unbubble.graph import Edges, Graph
+
+_FIRST_STREAM = 20
+_MOST_EXAMPLES = 2_000_000
+
+
+class Mix(NamedTuple):
+    """The kind of pair whose scores are withheld, how often, and what replaces them."""
+
+    same_group: bool = False
+    share: float = 0.0
+    base_rate: float = 0.0
+
+
+@dataclass
+class EqualizedOdds(Baseline):
+    miss_weight: float = 0.5
+    """w: 1 equalises false negatives alone, and 0 false positives alone."""
+    mixes: list[Mix] = field(default_factory=list, kw_only=True)
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.miss_weight <= 1:
+            raise UnbubbleError(f"`miss_weight` is {self.miss_weight}. Use one from 0 to 1.")
+
+    def tune(self, graph: Graph, trials: Sequence[Trial]) -> None:
+        super().tune(graph, trials)
+        samples = [_examples(trial, self.goal.seed) for trial in trials]
+        sources, targets, scores, labels = map(np.concatenate, zip(*samples, strict=True))
+        self._fit(graph, Checked(Edges(sources, targets), scores, labels))
+
+    def adjusted(self, pool: Pool) -> np.ndarray:
+        def work(people: np.ndarray) -> tuple[np.ndarray]:
+            targets = pool.targets[people]
+            pairs = Edges(people.repeat(targets.shape[1]), targets.ravel())
+            fair = self.fair_scores(pool, pairs, pool.scores[people].ravel())
+            return (fair.reshape(targets.shape),)
+
+        return map_blocks(work, np.arange(pool.graph.n, dtype=np.int32), local=True)[0]
+
+    def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
+        return self._mixed(pool.graph, pairs, scores)
+
+    def decide(self, slate: Slate) -> Decision:
+        self._fit(slate.graph, slate.checked)
+        return slate.decided_by(self._mixed(slate.graph, slate.pairs, slate.scores))
+
+    def _fit(self, graph: Graph, checked: Checked) -> None:
+        self.mixes = []
+        for attribute in graph.protected:
+            scores = self._mixed(graph, checked.pairs, checked.scores)
+            self.mixes.append(self._mix(attribute, checked._replace(scores=scores)))
+
+    def _mix(self, attribute: Attribute, checked: Checked) -> Mix:
+        costs, rates, w = [], [], self.miss_weight
+        for same_group in False, True:
+            kind = _of_kind(attribute, checked.pairs, same_group)
+            scores, labels = checked.scores[kind], checked.labels[kind].astype(float)
+            if not 0 < labels.sum() < len(labels):
+                return Mix()
+            alarms, misses = (
+                np.average(scores, weights=1 - labels),
+                np.average(1 - scores, weights=labels),
+            )
+            costs.append((1 - w) * alarms + w * misses)
+            rates.append(float(labels.mean()))
+        better = int(np.argmin(costs))
+        room = (1 - w) * rates[better] + w * (1 - rates[better]) - costs[better]
+        share = min((max(costs) - costs[better]) / room, 1) if room > 0 else 0
+        return Mix(bool(better), float(share), rates[better])
+
+    def _mixed(self, graph: Graph, pairs: Edges, scores: np.ndarray) -> np.ndarray:
+        for index, mix in enumerate(self.mixes):
+            drawn = pair_draws(graph, *pairs[:2], self.goal.seed, _FIRST_STREAM + index) < mix.share
+            kind = _of_kind(graph.protected[index], pairs, mix.same_group)
+            scores = np.where(drawn & kind, mix.base_rate, scores)
+        return scores
+
+
+def _of_kind(attribute: Attribute, pairs: Edges, same_group: bool) -> np.ndarray:
+    first, second = attribute.likeliest[pairs.sources], attribute.likeliest[pairs.targets]
+    return (first != UNKNOWN) & (second != UNKNOWN) & ((first == second) == same_group)
+
+
+def _examples(trial: Trial, seed: int) -> tuple[np.ndarray, ...]:
+    """Return a sample of candidates with scores and labels; with no links, scores stand in."""
+    pool, links = trial
+    everything, sampled = (
+        Lists(pool.targets, pool.scores, pool.scores),
+        np.zeros(pool.graph.n, bool),
+    )
+    sampled[sample_people(pool.graph, _MOST_EXAMPLES // pool.targets.shape[1], seed)] = True
+    slots = everything.filled & sampled[:, None]
+    (sources, targets), scores = everything.pairs(slots)[:2], pool.scores[slots]
+    if links is None:
+        return sources, targets, scores, scores
+    taught = Lesson(pool.graph, links, seed).teaches(sources, targets)
+    return tuple(x[taught] for x in (sources, targets, scores, links.contains(sources, targets)))

@@ -1,0 +1,138 @@
+"""Greedy post-processing (Masrour et al. 2020): flip the predictions that lower Q the most.
+
+Q is that of the edges together with the predicted pairs. Departures from the paper:
+
+- A flip is judged by its exact change in Q, since Equation 3 is not that change. With several
+  attributes the changes are summed. Among equal changes the least certain prediction goes first.
+- No flip is made that does not lower Q, and no pair flips twice.
+- Flips come in swaps, one pair out and one in, so a list stays full and the predicted share stays.
+  The two exchange their fair scores. In lists, u -> v and v -> u count as a link each.
+
+With `rescore`, the changes are taken anew after every flip, as long as that needs no more than
+40 million evaluations. Beyond that the flips are made in equal batches, 16 at least. So the cost
+is O(edges + pairs log pairs) either way.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.fairness.base import Reranker
+from unbubble.algorithms.fairness.baseline import Baseline
+from unbubble.algorithms.fairness.slate import Decision, Slate
+from unbubble.algorithms.lists import Pool
+from unbubble.algorithms.measures.segregation import Segregation, segregation
+from unbubble.algorithms.sieve import NOBODY
+from unbubble.errors import UnbubbleError
+from unbubble.graph import Edges, Graph
+
+_EVALUATIONS, _FEWEST_BATCHES = 40_000_000, 16
+
+
+@dataclass
+class Greedy(Baseline):
+    share: float = 0.03
+    """The share of given pairs to flip, or of suggestions to replace."""
+    rescore: bool = False
+    swap: bool = True
+    """False flips given pairs freely, as the paper does. The fair score is then 0 or 1."""
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.share <= 1:
+            raise UnbubbleError(f"greedy was given the share {self.share}. Use one from 0 to 1.")
+
+    def adjusted(self, pool: Pool) -> np.ndarray:
+        real = pool.targets != NOBODY
+        chosen = real & (np.arange(real.shape[1]) < self.goal.k)
+        sources = np.broadcast_to(np.arange(len(real), dtype=np.int32)[:, None], real.shape)
+        board = _Board(pool.graph, sources, pool.targets, pool.scores.copy(), chosen, real)
+        for count in self._batches(board, round(self.share * chosen.sum())):
+            board.swap(count)
+        return board.fair_scores()
+
+    def decide(self, slate: Slate) -> Decision:
+        order = np.argsort(-slate.draws, kind="stable")
+        columns = (*slate.pairs[:2], slate.scores, slate.plain, slate.fresh)
+        board = _Board(slate.graph, *(column[None, order] for column in columns))
+        moves = round(self.share * slate.pairs.size / (2 if self.swap else 1))
+        for count in self._batches(board, moves):
+            (board.swap if self.swap else board.flip)(count)
+        back = np.argsort(order)
+        predicted = board.chosen[0, back]
+        return Decision(board.fair_scores()[0, back] if self.swap else predicted * 1.0, predicted)
+
+    def variants(self) -> list[Reranker]:
+        return [replace(self, share=min(self.share * x, 1)) for x in (0.33, 0.67, 3, 10)]
+
+    def _batches(self, board: "_Board", moves: int) -> Iterator[int]:
+        most = max(
+            _EVALUATIONS // (board.chosen.size + board.graph.edges.size + 1), _FEWEST_BATCHES
+        )
+        batches = min(moves, most if self.rescore else 1)
+        return ((moves + batch) // batches for batch in range(batches))
+
+
+class _Board:
+    """Predictions in a table. A swap stays within a row: one person's list, or all given pairs."""
+
+    def __init__(self, graph: Graph, *tables: np.ndarray):
+        self.graph = graph
+        self.sources, self.targets, self.scores, self.chosen, self.counted = tables
+        self.free = self.counted.copy()
+
+    def fair_scores(self) -> np.ndarray:
+        # A tie with the pair that took its place must not let a pair back in.
+        return np.where(self.free | self.chosen, self.scores, np.nextafter(self.scores, 0))
+
+    def swap(self, count: int) -> None:
+        """Make the `count` best swaps."""
+        totals, depth = self._totals(), min(count, int(self.chosen.sum(axis=1).max()))
+
+        def offers(rows: np.ndarray) -> tuple[np.ndarray, ...]:
+            changes, scores, chosen = (
+                self._changes(totals, rows),
+                self.scores[rows],
+                self.chosen[rows],
+            )
+            saved, out = _lowest(np.where(chosen, changes, np.inf), scores, depth)
+            added, into = _lowest(np.where(chosen, np.inf, changes), -scores, depth)
+            loss = np.take_along_axis(scores, out, 1) - np.take_along_axis(scores, into, 1)
+            return saved + added, loss, out, into
+
+        changes, losses, out, into = map_blocks(offers, np.arange(len(self.chosen)), local=True)
+        change, best = _lowest(changes.reshape(1, -1), losses.reshape(1, -1), count)
+        rows, places = np.unravel_index(best[change < 0], changes.shape)
+        leaving, coming = (rows, out[rows, places]), (rows, into[rows, places])
+        self.scores[leaving], self.scores[coming] = self.scores[coming], self.scores[leaving]
+        self.chosen[leaving], self.chosen[coming] = False, True
+        self.free[leaving] = self.free[coming] = False
+
+    def flip(self, count: int) -> None:
+        """Make the `count` best single flips in the first row."""
+        certainty = np.where(self.chosen, self.scores, 1 - self.scores)
+        change, best = _lowest(self._changes(self._totals(), np.arange(1)), certainty, count)
+        self.chosen[0, best[change < 0]] ^= True
+        self.free[0, best[change < 0]] = False
+
+    def _totals(self) -> list[Segregation]:
+        graph, links = self.graph, self.chosen & self.counted
+        together = graph.edges.joined(Edges(self.sources[links], self.targets[links]))
+        return [segregation(a, together, directed=graph.directed) for a in graph.protected]
+
+    def _changes(self, totals: list[Segregation], rows: np.ndarray) -> np.ndarray:
+        """Return what each flip alone would do: 0 with an unknown end, inf if it is not allowed."""
+        pairs, signs = (self.sources[rows], self.targets[rows]), np.where(self.chosen[rows], -1, 1)
+        each = [np.nan_to_num(now.after(*pairs, signs) - now.value) for now in totals]
+        return np.where(self.free[rows], np.sum(each, axis=0), np.inf)
+
+
+def _lowest(values: np.ndarray, ties: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Return each row's lowest values in order, and their columns."""
+    columns = np.arange(values.shape[1])
+    if len(values) == 1 and 0 < count < len(columns):
+        # A long row need not be sorted whole.
+        columns = np.flatnonzero(values <= np.partition(values[0], count - 1)[count - 1])
+    best = columns[np.lexsort((ties[:, columns], values[:, columns]))[:, :count]]
+    return np.take_along_axis(values, best, 1), best
