@@ -85,7 +85,7 @@ class Settings(_Strict):
     weight: Name | None = None
     time: Name | None = None
     top_k: Annotated[int, Field(ge=1, le=MAX_TOP_K)] = 10
-    predictor: Annotated[str, _one_of(*PREDICTORS)] = "resource-allocation"
+    predictor: Annotated[str, _one_of(*PREDICTORS)] = "learned"
     predictor_options: dict[str, Scalar] = {}
     fairness: Annotated[str, _one_of(*RERANKERS)] = "modred"
     fairness_options: dict[str, Scalar] = {}

@@ -69,13 +69,33 @@ def best_of(
     pool: np.ndarray, pool_scores: np.ndarray, targets: np.ndarray, scores: np.ndarray
 ) -> int:
     """Fill `targets` with the best of a pool, passing over negative scores; return how many."""
-    end, bar = 0, 0.0
+    end, bar = 0, _low_bar(pool_scores, len(targets))
     for i in range(len(pool)):
         if pool_scores[i] >= bar:
             end = keep_best(targets, scores, 0, end, len(targets), pool[i], pool_scores[i])
             if end == len(targets):
                 bar = scores[end - 1]
     return end
+
+
+@njit(cache=True, nogil=True)
+def _low_bar(scores: np.ndarray, count: int) -> float:
+    """Return a score that at least `count` entries reach, to spare most insertions."""
+    if count < 24 or len(scores) < 4 * count:
+        return 0.0
+    # Each lane's best is a distinct entry, so the count-th best of those is reached often enough.
+    lanes = scores[: 2 * count].copy()
+    for start in range(len(lanes), len(scores) - len(lanes) + 1, len(lanes)):
+        part = scores[start : start + len(lanes)]
+        for j in range(len(lanes)):
+            lanes[j] = max(lanes[j], part[j])
+    low, high = 0.0, lanes.max()
+    for _ in range(12):
+        middle, reached = (low + high) / 2, 0
+        for best in lanes:
+            reached += best >= middle
+        low, high = (middle, high) if reached >= count else (low, middle)
+    return low
 
 
 @njit(cache=True, nogil=True)

@@ -25,6 +25,7 @@ from unbubble.graph import Adjacency, Graph, row
 SELF_WEIGHT = 3.0
 HUB_DEGREE = 1_000
 _FEWEST_KIN, _MOST_KIN, _SWEEPS = 8, 96, 3
+_PEOPLE_AT_EASE, _MOST_EFFORT = 15_000, 3
 TRAITS = 5
 
 
@@ -40,11 +41,13 @@ class Kin(NamedTuple):
 
 def find_kin(graph: Graph) -> Kin:
     degrees = graph.degrees
-    typical = (
-        float(np.mean(np.minimum(degrees, HUB_DEGREE), where=degrees > 0)) if degrees.any() else 1
-    )
-    sizes = np.minimum(_FEWEST_KIN + (degrees + round(typical)) // 2, _MOST_KIN) * (degrees > 0)
-    diagonal = (degrees + SELF_WEIGHT**2 + np.sqrt(degrees * typical)).astype(np.float32)
+    typical = np.minimum(degrees, HUB_DEGREE).sum() / max(np.count_nonzero(degrees), 1)
+    # More kin are more accurate, and a small graph can afford them.
+    effort = np.clip(_PEOPLE_AT_EASE / graph.n, 1, _MOST_EFFORT)
+    sizes = effort * np.minimum(_FEWEST_KIN + (degrees + typical) / 2, _MOST_KIN) * (degrees > 0)
+    sizes = sizes.astype(np.int32)
+    penalties = (1 + effort) / 2 * np.sqrt(degrees * typical)
+    diagonal = (degrees + SELF_WEIGHT**2 + penalties).astype(np.float32)
     work = partial(_solve, graph.neighbors, degrees, sizes, diagonal)
     kin, weights, ties, traits = map_blocks(work, np.arange(graph.n, dtype=np.int32))
     return Kin(Adjacency(np.append(0, np.cumsum(sizes)), kin), weights, ties, traits)

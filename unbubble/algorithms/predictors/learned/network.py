@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 _HIDDEN = (48, 16)
 _BATCH, _MOST_STEPS, _FEWEST_STEPS, _EPOCHS = 512, 2000, 150, 6
-_RATE, _DECAY = 0.01, 0.02
+_RATE, _DECAY, _NOISE = 0.008, 0.02, 0.02
 _LOGIT_LIMIT = 30.0
 
 
@@ -32,12 +32,18 @@ def train(features: np.ndarray, labels: np.ndarray, seed: int) -> Network:
     size = np.abs(features).sum(axis=0, dtype=np.float64) / (np.count_nonzero(features, axis=0) + 1)
     gains = np.divide(8, size, out=np.zeros_like(size), where=size > 1e-12).astype(np.float32)
     _squash_rows(features, gains)
-    centre, spread = features[:50_000].mean(axis=0), features[:50_000].std(axis=0) + 0.1
-    features -= centre
-    features /= spread
     with threadpool_limits(1, "blas"):
-        first, second, last = _descend(features, labels.astype(np.float32), seed)
-        first[:-1] /= spread[:, None]
+        # The features are highly correlated, and descent is several times faster once they are whitened.
+        sample = features[:50_000].astype(np.float64)
+        centre = sample.mean(axis=0) if len(sample) else np.zeros(len(gains))
+        variances, axes = np.linalg.eigh(
+            (sample - centre).T @ (sample - centre) / (len(sample) + 1)
+        )
+        floor = _NOISE + 30 / (labels.sum() + 10)
+        whiten = (axes / np.sqrt(variances + floor) @ axes.T).astype(np.float32)
+        features -= centre.astype(np.float32)
+        first, second, last = _descend(features @ whiten, labels.astype(np.float32), seed)
+        first[:-1] = whiten @ first[:-1]
         first[-1] -= centre @ first[:-1]
     return Network(gains, first, second, last)
 
