@@ -34,14 +34,14 @@ def measure(data: Path) -> Iterator[Row]:
     ours, peer = DeepWalk(), GensimDeepWalk()
     sentences = peer.sentences(graph, np.random.default_rng(0))
     epoch = best_of(lambda: peer.word2vec(graph, sentences))
-    threads = f"{ours.threads_for(graph)} threads each"
+    threads = ours.threads_for(graph)
     yield Row(
         "DeepWalk's walks and skip-gram, flip-facebook",
         "one epoch of gensim's skip-gram, given the walks",
         best_of(lambda: ours.embed(graph, np.random.default_rng(0))),
         epoch,
         "2x",
-        f"{threads}; AUC {on_facebook(ours)[0]:.3f} against {on_facebook(peer)[0]:.3f}",
+        f"{threads} threads each; AUC {on_facebook(ours)[0]:.3f} against {on_facebook(peer)[0]:.3f}",
     )
     flip = make_predictor("flip", gpu=False)
     yield Row(
@@ -50,7 +50,7 @@ def measure(data: Path) -> Iterator[Row]:
         best_of(lambda: flip.fit(graph, taught)),
         epoch,
         "0.5x",
-        "{}; AUC {:.3f} at modred {:.2f}".format(threads, *on_facebook(flip)),
+        "One thread against {}; AUC {:.3f} at modred {:.2f}".format(threads, *on_facebook(flip)),
     )
     nodes, edges = files("cornell5")
     command = [sys.executable, "-m", "unbubble", "suggest", "--nodes", nodes, "--edges", edges]

@@ -41,7 +41,7 @@ class WalkPredictor(LinkPredictor):
     window: int = 10
     epochs: int = 1
     threads: int | None = None
-    """At most this many train. The default is all cores; 1 makes a fit repeatable."""
+    """At most this many train. None means all cores, and 1 makes a fit repeatable."""
     costly: ClassVar[bool] = True
 
     def __post_init__(self) -> None:

@@ -10,8 +10,8 @@ Departures from the paper:
 - J_skip uses negative sampling, and each term is a mean.
 - Both networks read the product and the sum of two vectors, in place of their concatenation, so
   that a pair scores the same both ways round.
-- The discriminator needs no link labels, so it gets fresh pairs at each step: too many to learn
-  by heart.
+- The discriminator needs no link labels, so it gets fresh pairs at each step, two steps apart
+  as likely links are: too many to learn by heart.
 - Hiding groups from the vectors hardly changes which links are predicted. So J_D has a second
   term, a critic that reads the link head's output (after Zhang et al. 2018, "Mitigating Unwanted
   Biases with Adversarial Learning"). `critic=0` leaves it out.
@@ -34,11 +34,13 @@ from unbubble.graph import Graph
 
 @dataclass
 class Flip(WalkPredictor):
+    threads: int | None = 1
+    """torch's threads wait for each other by spinning, so on a busy machine more are far slower."""
     alpha: float = 0.1
     """The weight of the adversary; 0 switches it off."""
     beta: float = 0.2
     """The weight of the link head's loss."""
-    critic: float = 12.0
+    critic: float = 6.0
     """The weight, within J_D, of the critic of the link head's output."""
     gpu: bool = True
     """Train on a CUDA GPU if there is one."""

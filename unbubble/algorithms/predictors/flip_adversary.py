@@ -8,7 +8,10 @@ D is the paper's discriminator. In the second term p is the link head's probabil
 [same group] less what chance would give, so the mean is how segregated the likely links are. The
 critic's weight w is the sigmoid of a running mean of it: near 1 while they are segregated, and
 fading once they mix more than chance would. The pull on a pair is therefore bounded, and never
-towards segregation. Numbers are grouped by quartile, and inferred values are not read.
+towards segregation. Where the graph's Q is above 0.05, excess is scaled by sqrt(0.05 / Q): few
+likely links cross groups there, and the full pull would bury all the good candidates.
+
+Numbers are grouped by quartile, and inferred values are not read.
 """
 
 import numpy as np
@@ -23,8 +26,9 @@ from unbubble.graph import Edges, Graph
 
 _RATE = 0.005
 _CRITIC_RATE = 0.05
-_CRITIC_SOFTNESS = 0.004
-"""Twice the sampling error of the running mean, so that w does not chase noise."""
+_CRITIC_SOFTNESS = 0.008
+"""A few times the sampling error of the running mean, so that w does not chase noise."""
+_MILD_Q = 0.05
 
 
 class Adversary:
@@ -60,6 +64,8 @@ class Adversary:
         for a, (attribute, today) in enumerate(zip(self._attributes, self._today, strict=True)):
             known = today.known[u] & today.known[v] & (u != v)
             excess = np.nan_to_num(today.cost(u, v) + today.value)
+            if today.value > _MILD_Q:
+                excess *= (_MILD_Q / today.value) ** 0.5
             facts[:, :, a] = attribute.codes[u] == attribute.codes[v], known, known * excess
         return torch.as_tensor(facts, device=self._running.device)
 

@@ -89,11 +89,9 @@ class _Model:
         return skip_gram_loss(centres.view(*walks.shape, -1) @ contexts.mT, self.window)
 
     def _probes(self, walks: np.ndarray) -> Edges:
-        """Draw pairs for the adversary: half are two steps apart, as likely links are."""
-        sources, targets = self.rng.choice(self.noise, (2, _PROBES))
-        i, t = self.rng.integers(0, (len(walks), walks.shape[1] - 2), (_PROBES // 2, 2)).T
-        sources[: len(i)], targets[: len(i)] = walks[i, t], walks[i, t + 2]
-        return Edges(sources, targets)
+        """Draw pairs two steps apart. Given strangers, the critic would promote those instead."""
+        i, t = self.rng.integers(0, (len(walks), walks.shape[1] - 2), (_PROBES, 2)).T
+        return Edges(walks[i, t], walks[i, t + 2])
 
 
 def window_weights(length: int, window: int) -> Tensor:
