@@ -56,12 +56,11 @@ def save(figure: "Figure", path: Path | str) -> None:
     from matplotlib import rc_context
     from matplotlib.text import Text
 
-    from unbubble.connector.output import _explained, _replacing
+    from unbubble.connector.output import write_bytes
 
     form, content = plot_format(path), BytesIO()
     for text in figure.findobj(Text):
         text.set(parse_math=False, usetex=False)
     with rc_context({"svg.hashsalt": "unbubble"}):
         figure.savefig(content, format=form, metadata=_METADATA[form])
-    with _explained(Path(path)), _replacing(Path(path)) as file:
-        file.write(content.getvalue())
+    write_bytes(Path(path), content.getvalue())

@@ -1,15 +1,27 @@
-"""A run's summary in plain words."""
+"""A run's summary in plain words, and the pieces that other texts share."""
+
+from typing import NamedTuple
 
 from unbubble.jobs.summary import AttributeFigures, Figure, Summary
 
+# Below this, Q is too slight to call segregation, and a ratio to it means little.
+NEAR_ZERO = 0.005
 _BOUNDS = {
-    "target": "Re-ranking went as far as the target of {target:g} needed in tuning.",
+    "target": "Re-ranking reached the target of {target:g} on the links that it was tuned on.",
     "accuracy budget": "The accuracy budget stopped re-ranking short of the target of {target:g}.",
     "no room": (
         "The target of {target:g} is out of reach: there are too few likely links between groups "
         "to promote without hurting one group's recall."
     ),
 }
+
+
+class Table(NamedTuple):
+    head: list[str]
+    rows: list[list[str]]
+
+
+Block = str | Table
 
 
 def describe(summary: Summary) -> list[str]:
@@ -49,10 +61,17 @@ def _attribute(summary: Summary, figures: AttributeFigures) -> str:
     if summary.fairness != "off" and figures.plain_accepted_modred.value is not None:
         text += f", against {figures.plain_accepted_modred.value:.2f} with fairness off"
     text += "; 0 means as segregated as today, 1 as mixed as chance."
-    return (
-        f"{text} {_BOUNDS[figures.bound].format(target=figures.target)}" if figures.bound else text
-    )
+    return f"{text} {bound(figures)}".rstrip()
 
 
-def number(figure: Figure) -> str:
-    return "not defined" if figure is None else f"{figure:.4f}"
+def bound(figures: AttributeFigures) -> str:
+    """Say what stopped the tuning; nothing, if the method does not tune."""
+    return _BOUNDS[figures.bound].format(target=figures.target) if figures.bound else ""
+
+
+def number(figure: Figure, form: str = ".4f") -> str:
+    return "not defined" if figure is None else format(figure, form)
+
+
+def cell(figure: Figure, form: str) -> str:
+    return "-" if figure is None else format(figure, form)

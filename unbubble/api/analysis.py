@@ -1,0 +1,96 @@
+"""Audit a graph and any system's suggestions, or simulate the feedback loop."""
+
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Unpack
+
+import numpy as np
+
+from unbubble.api.options import Names, Options, prepared
+from unbubble.errors import UnbubbleError
+from unbubble.graph import Edges, Graph
+from unbubble.jobs import audit as auditing
+from unbubble.jobs import simulation
+from unbubble.jobs.findings import Audit
+from unbubble.jobs.sources import Columns, GraphLike
+from unbubble.jobs.suggestions import Suggestions
+
+Pairs = Path | str | Suggestions | Iterable[Sequence[int | str]]
+"""A CSV file of `source,target`, what `suggest` made, or pairs of keys."""
+
+
+def audit(
+    graph: GraphLike,
+    *,
+    protected: Names,
+    suggestions: Pairs | None = None,
+    formed: Pairs | None = None,
+    attributes: Columns | None = None,
+    **options: Unpack[Options],
+) -> Audit:
+    """Measure segregation, what suggestions would do to it, and what those that `formed` did.
+
+    >>> import networkx as nx
+    >>> found = audit(nx.karate_club_graph(), protected="club", suggestions=[(0, 33), (1, 32)])
+    >>> round(found.modularity, 3), round(found.attributes[0].suggestions.q_after, 3)
+    (0.358, 0.337)
+    """
+    people, _ = prepared(graph, protected, attributes, options)
+    return auditing.audit(people, _edges(suggestions, people), _edges(formed, people))
+
+
+def simulate(
+    graph: GraphLike,
+    *,
+    protected: Names,
+    rounds: int | None = None,
+    acceptance: str | None = None,
+    acceptance_rate: float | None = None,
+    cross_acceptance: Sequence[float] | None = None,
+    plot: Path | str | None = None,
+    attributes: Columns | None = None,
+    **options: Unpack[Options],
+) -> simulation.Simulation:
+    """Follow Q through rounds of suggest-and-accept, for Adamic-Adar and for these options."""
+    from unbubble.connector.output import check_writable
+    from unbubble.jobs.plots import plot_format
+    from unbubble.jobs.simulation_views import plot_simulation
+
+    plan = simulation.plan_of(
+        rounds=rounds,
+        acceptance=acceptance,
+        acceptance_rate=acceptance_rate,
+        cross_acceptance=cross_acceptance,
+    )
+    if plot:
+        plot_format(plot)
+        check_writable(Path(plot))
+    result = simulation.simulate(*prepared(graph, protected, attributes, options), plan)
+    if plot:
+        plot_simulation(result, plot)
+    return result
+
+
+def _edges(pairs: Pairs | None, graph: Graph) -> Edges | None:
+    if pairs is None:
+        return None
+    if isinstance(pairs, str | PathLike):
+        from unbubble.connector.files import read_pairs
+
+        return Edges(*read_pairs(Path(pairs), graph))
+    if isinstance(pairs, Suggestions):
+        pairs = zip(*(pairs.graph.keys[end].tolist() for end in pairs.pairs[:2]), strict=True)
+    position = {key: place for place, key in enumerate(graph.keys.tolist())}
+    try:
+        ends = [(position[source], position[target]) for source, target in pairs]
+    except KeyError as error:
+        raise UnbubbleError(
+            f"A pair names {error}, which is nobody's key. Check its spelling and its type."
+        ) from None
+    except (TypeError, ValueError):
+        raise UnbubbleError(
+            "Some pairs are not two keys. Give (source, target) pairs, a CSV file of them, or the "
+            "`suggestions` of a result."
+        ) from None
+    return Edges(*np.array(ends, np.int32).reshape(-1, 2).T.copy())

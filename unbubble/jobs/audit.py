@@ -1,0 +1,86 @@
+"""How segregated a graph is, and what any system's suggestions would do to it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from unbubble.algorithms.measures.homophily import homophily
+from unbubble.algorithms.measures.monophily import group_mixing, reading
+from unbubble.algorithms.measures.segregation import segregation_of
+from unbubble.attribute import Attribute
+from unbubble.config import Config
+from unbubble.errors import UnbubbleError
+from unbubble.graph import Adjacency, Edges, Graph
+from unbubble.jobs.cells import Cells, headcount
+from unbubble.jobs.effect import Offer
+from unbubble.jobs.findings import AttributeAudit, Audit, GroupMixing, LinkChances
+from unbubble.progress import step
+
+
+def audit(graph: Graph, suggested: Edges | None = None, formed: Edges | None = None) -> Audit:
+    """Measure by declared values. Links that `formed` later are first taken out of the graph."""
+    for attribute in graph.protected:
+        attribute.require_variety()
+    if formed is not None and suggested is None:
+        raise UnbubbleError(
+            "The links that formed serve to judge suggestions, and there are none. Give the "
+            "suggestions too."
+        )
+    with step("Auditing"):
+        if formed is not None:
+            formed = formed.simple(directed=graph.directed)
+            later = Adjacency.of(graph.n, formed, directed=graph.directed)
+            graph = replace(graph, edges=graph.edges.take(~later.contains(*graph.edges[:2])))
+        offer = None if suggested is None else Offer(graph, suggested, formed)
+        attributes = [_audited(graph, a.declared_only(), offer) for a in graph.protected]
+        return Audit(
+            modularity=attributes[0].modularity,
+            people=graph.n,
+            links=graph.edges.size,
+            directed=graph.directed,
+            suggestions=offer.overall() if offer else None,
+            attributes=attributes,
+        )
+
+
+def stored_suggestions(config: Config, job: str | None, graph: Graph) -> Edges | None:
+    """Return a job's published suggestions among the graph's people, or None if it has none."""
+    from unbubble.connector.database import Database
+    from unbubble.connector.offers import read_offers
+
+    with Database(config.neo4j) as database, step("Reading the stored suggestions"):
+        pages = [page[:2] for page, _ in read_offers(database, *config.one(job), graph.keys)]
+    pairs = Edges(*map(np.concatenate, zip(*pages, strict=True)))
+    return pairs if pairs.size else None
+
+
+def _audited(graph: Graph, attribute: Attribute, offer: Offer | None) -> AttributeAudit:
+    cells, today = Cells.of(attribute), segregation_of(graph, attribute).value
+    return AttributeAudit(
+        name=attribute.name,
+        numeric=attribute.numeric,
+        declared=np.count_nonzero(attribute.known),
+        declined=headcount(int(attribute.declined.sum())),
+        modularity=today,
+        homophily=LinkChances(
+            **homophily(attribute, graph.edges, directed=graph.directed)._asdict()
+        ),
+        groups=[] if attribute.numeric else _groups(graph, attribute, cells),
+        cells=cells.names,
+        mixing=cells.mixing(graph.edges, both_ways=not graph.directed),
+        suggestions=offer.effect(attribute, cells, today) if offer else None,
+    )
+
+
+def _groups(graph: Graph, attribute: Attribute, cells: Cells) -> list[GroupMixing]:
+    return [
+        GroupMixing(
+            name=str(group.group),
+            people=group.size,
+            share=group.share,
+            homophily=group.homophily,
+            monophily=group.monophily,
+            reading=reading(group),
+        )
+        for group in group_mixing(graph, cells.pooled(attribute))[: cells.groups]
+    ]

@@ -1,0 +1,53 @@
+"""Figures with their 95% intervals."""
+
+import math
+
+import numpy as np
+
+from unbubble.algorithms.measures.segregation import Segregation, modred
+from unbubble.graph import Edges
+from unbubble.jobs.cells import FEWEST_PAIRS, Cells
+from unbubble.jobs.summary import Estimate
+
+_Z = 1.96
+
+
+def around(value: float, error: float) -> Estimate:
+    return Estimate(value=value, low=value - _Z * error, high=value + _Z * error)
+
+
+def share(hits: float, total: float, repeats: int = 2) -> Estimate:
+    """Return a proportion with Wilson's interval, where each link was counted `repeats` times."""
+    if not total:
+        return Estimate()
+    part, pull = hits / total, _Z**2 / (total / repeats)
+    half = math.sqrt(pull * part * (1 - part) + pull**2 / 4)
+    low, high = ((part + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
+    return Estimate(value=part, low=max(low, 0), high=min(high, 1))
+
+
+def recall(found: float, to_find: float, repeats: int = 2) -> Estimate:
+    """Return the share of links found, unless there were too few to show."""
+    return share(found, to_find, repeats) if to_find >= FEWEST_PAIRS * repeats else Estimate()
+
+
+def exposure(cells: Cells, pairs: Edges) -> list[Estimate]:
+    """Return the mean number of lists that a member of each cell is in."""
+    shown = np.bincount(pairs.targets, minlength=len(cells.codes))
+    people = cells.total(np.ones(len(shown)))
+    mean = cells.total(shown) / people
+    variance = np.maximum(cells.total(shown**2) / people - mean**2, 0)
+    return list(map(around, mean, np.sqrt(variance / people)))
+
+
+def accepted_modred(
+    today: float, accepted: Segregation, pairs: Edges, widening: float = 1.0
+) -> Estimate:
+    """Estimate it from the accepted pairs and their totals. `widening` multiplies the variance."""
+    if not accepted.links or not today:
+        return Estimate()
+    # A pair's cost is also its influence on Q, which gives the standard error.
+    influence = accepted.cost(pairs.sources, pairs.targets) ** 2
+    total = influence.sum() if pairs.weights is None else influence @ pairs.weights
+    error = math.sqrt(total * widening) / accepted.links / abs(today)
+    return around(modred(today, accepted.value), error)
