@@ -28,7 +28,7 @@ class Lease:
         self.run = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{token_hex(4)}"
         self._identity = {"job": job, "run": self.run, "milliseconds": int(seconds * 1000)}
         self._done = Event()
-        self._renewer = Thread(target=self._renew, daemon=True)
+        self._renewer = Thread(target=self._keep_renewing, daemon=True)
 
     def __enter__(self) -> Self:
         _ensure_constraints(self.database)
@@ -52,6 +52,14 @@ class Lease:
             )
         return rows[0]["result"]
 
+    def renew(self) -> None:
+        self.write("RETURN true AS result")
+
+    def discard(self) -> None:
+        """Delete the lease's node, which otherwise stays for the next run."""
+        self._done.set()
+        self.database.write(statement("lease_discard"), **self._identity)
+
     def _take(self) -> None:
         seen = None
         while True:
@@ -71,14 +79,24 @@ class Lease:
             seen = (holder, expires)
             time.sleep(min(left / 1000 + 0.01, 0.5))
 
-    def _renew(self) -> None:
+    def _keep_renewing(self) -> None:
         while not self._done.wait(self._seconds / 4):
             try:
-                self.write("RETURN true AS result")
+                self.renew()
             except LeaseError:
                 return
             except UnbubbleError as error:
                 log.debug("The lease was not renewed: %s", error)
+
+
+def turn_of(job: str) -> str:
+    """Name the lease that a scheduler holds while it tends a job. No job's name has a dot."""
+    return f"{job}.schedule"
+
+
+def drop_constraints(database: Database) -> None:
+    for label, key in _UNIQUE.items():
+        database.write(statement("constraint_drop", name=f"{label}_{key}"))
 
 
 def _ensure_constraints(database: Database) -> None:

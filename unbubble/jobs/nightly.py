@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
@@ -16,16 +17,26 @@ from unbubble.connector.lease import Lease
 from unbubble.connector.preflight import Census, preflight
 from unbubble.connector.publisher import drop_stale_lists, publish
 from unbubble.connector.reader import read_graph
-from unbubble.connector.runs import finish_run, recent_runs, start_run
+from unbubble.connector.runs import finish_run, recent_runs, standing, start_run
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 from unbubble.jobs.budget import Needs, require_room
+from unbubble.jobs.outcomes import describe_outcomes, real_outcomes
 from unbubble.jobs.recommend import Recommendation, fill_gaps, goal_of, recommend
 from unbubble.jobs.summary import Summary
 from unbubble.progress import log
 
 _SUBGRAPH = {"label", "key", "relationships", "exclude", "filter", "suggest"}
 _KEPT = "The old suggestions were kept. If this is right, run again with --force."
+_STOPPED = "The run was stopped: by Ctrl-C, a shutdown or its time limit."
+
+
+class Refused(UnbubbleError):
+    """A check before publishing failed. Trying again would change nothing."""
+
+
+class AlreadyDone(UnbubbleError):
+    """Another run has served the due time that this one was started for."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +47,8 @@ class RunResult:
     """None when the job only infers."""
     counts: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    outcomes: dict[str, Any] = field(default_factory=dict)
+    """What became of the lists that this run replaced, as the record's `real_` properties."""
 
 
 def check_job(database: Database, job: Job) -> tuple[Census, Needs]:
@@ -49,9 +62,18 @@ def check_job(database: Database, job: Job) -> tuple[Census, Needs]:
 
 
 def run_job(
-    database: Database, name: str, job: Job, *, dry_run: bool = False, force: bool = False
+    database: Database,
+    name: str,
+    job: Job,
+    *,
+    dry_run: bool = False,
+    force: bool = False,
+    due: datetime | None = None,
 ) -> RunResult:
-    """Run a job once. A dry run does all but write; `force` publishes despite the checks."""
+    """Run a job once. A dry run does all but write; `force` publishes despite the checks.
+
+    With `due`, the job runs only if no run that started since then has been published.
+    """
     started = time.monotonic()
     census, _ = check_job(database, job)
     for warning in census.warnings:
@@ -60,29 +82,58 @@ def run_job(
         _, result, notes = _compute(database, name, job, force)
         return RunResult(None, result.summary if result else None, notes=notes)
     with Lease(database, name, job.lease_seconds) as lease:
-        start_run(lease, {"settings": job.model_dump_json(), "fingerprint": _fingerprint(job)})
+        if due and (served := standing(database, name).served) and served >= due:
+            raise AlreadyDone(f"Job {name} has already run for {due:%Y-%m-%d %H:%M:%S %Z}.")
         try:
-            storing = job.store_inferred and job.infer != "off"
-            forget_inferences(lease, allowed=job.protected if storing else [])
-            graph, result, notes = _compute(database, name, job, force)
-            counts = {"people": graph.n, "links": graph.edges.size}
-            if result:
-                table = result.suggestions
-                counts |= publish(lease, job, graph.keys, table.pairs, table.columns)
-            else:
-                drop_stale_lists(lease)
-            if storing:
-                counts["inferences"] = store_inferences(lease, job, graph)
+            settings = {"settings": job.model_dump_json(), "fingerprint": _fingerprint(job)}
+            start_run(lease, settings | {"due": due})
+            done = _work(lease, job, force)
         except BaseException as error:
-            # Only our own messages are known to hold no protected value.
-            cause = str(error) if isinstance(error, UnbubbleError) else type(error).__name__
             with suppress(UnbubbleError):
-                finish_run(lease, {"status": "failed", "error": cause}, job.keep_runs)
+                _finish(lease, job, started, {"status": "failed", "error": _cause(error)})
             raise
-        summary = result.summary if result else None
-        record = {"status": "published", "seconds": time.monotonic() - started}
-        finish_run(lease, record | counts | _figures(summary), job.keep_runs)
-    return RunResult(lease.run, summary, counts, notes)
+        figures = done.counts | _figures(done.summary) | done.outcomes
+        _finish(lease, job, started, {"status": "published", "counted": None, **figures})
+    return done
+
+
+def _work(lease: Lease, job: Job, force: bool) -> RunResult:
+    storing = job.store_inferred and job.infer != "off"
+    forget_inferences(lease, allowed=job.protected if storing else [])
+    graph, result, notes = _compute(lease.database, lease.job, job, force)
+    counts, outcomes = {"people": graph.n, "links": graph.edges.size}, {}
+    if result:
+        outcomes = real_outcomes(lease, job, graph)
+        notes += describe_outcomes(outcomes)
+        table = result.suggestions
+        counts |= publish(lease, job, graph.keys, table.pairs, table.columns)
+    else:
+        drop_stale_lists(lease)
+    if storing:
+        counts["inferences"] = store_inferences(lease, job, graph)
+    return RunResult(lease.run, result.summary if result else None, counts, notes, outcomes)
+
+
+def _finish(lease: Lease, job: Job, started: float, record: dict[str, Any]) -> None:
+    """Close the run's record, and log its figures as fields."""
+    record["seconds"] = time.monotonic() - started
+    finish_run(lease, record, job.keep_runs)
+    fields = {key: value for key, value in record.items() if key not in ("summary", "counted")}
+    with suppress(UnbubbleError):
+        for run in recent_runs(lease.database, lease.job, 1, status="published"):
+            fields["last_success"] = run["finished_at"].isoformat()
+    log.info(
+        "Run %s of %s: %s after %.1f s",
+        *(lease.run, lease.job, record["status"], record["seconds"]),
+        extra={"job": lease.job, "run": lease.run, **fields},
+    )
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return _STOPPED
+    # Only our own messages are known to hold no protected value.
+    return str(error) if isinstance(error, UnbubbleError) else type(error).__name__
 
 
 def _compute(
@@ -105,7 +156,7 @@ def _check_size(graph: Graph, last: list[dict[str, Any]]) -> None:
     for run in last:
         for what, now in (("people", graph.n), ("links", graph.edges.size)):
             if now < run[what] / 2:
-                raise UnbubbleError(
+                raise Refused(
                     f"The read found {now:,} {what}, under half of the last published run's "
                     f"{run[what]:,}. {_KEPT}"
                 )
@@ -115,7 +166,7 @@ def _check_recall(summary: Summary, last: list[dict[str, Any]]) -> None:
     now = summary.recall.value or 0
     for run in last:
         if now < run.get("recall", 0) / 2:
-            raise UnbubbleError(
+            raise Refused(
                 f"The rehearsal's recall is {now:.3f}, under half of the last published run's "
                 f"{run['recall']:.3f}. {_KEPT}"
             )

@@ -1,6 +1,11 @@
 MATCH (run:UnbubbleRun {id: $run})
 SET run += $properties, run.finished_at = datetime()
 WITH run
+CALL (run) {
+  MATCH (request:UnbubbleRequest {job: $job})
+  WHERE run.status = 'published' AND request.requested_at <= run.started_at
+  DELETE request
+}
 CALL () {
   // The last published run stays however many have failed since: the checks compare with it.
   OPTIONAL MATCH (good:UnbubbleRun {job: $job, status: 'published'})

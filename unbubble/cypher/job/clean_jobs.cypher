@@ -1,0 +1,3 @@
+// The jobs that have a node of ours.
+MATCH (node:UnbubbleRun|UnbubbleLease|UnbubbleRequest)
+RETURN collect(DISTINCT node.job) AS jobs

@@ -1,0 +1,3 @@
+UNWIND $keys AS key
+MATCH (:{{label}} {{{key}}: key})
+RETURN collect(key) AS found

@@ -1,0 +1,6 @@
+MATCH (lease:UnbubbleLease {job: $job})
+SET lease.locked = true
+REMOVE lease.locked
+WITH lease
+WHERE lease.run = $run
+DELETE lease

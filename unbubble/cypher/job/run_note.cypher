@@ -1,0 +1,3 @@
+MATCH (run:UnbubbleRun {id: $run})
+SET run += $properties
+RETURN count(*) AS result

@@ -1,0 +1,89 @@
+"""Real outcomes: which of the standing suggestions have become links."""
+
+import json
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from unbubble.algorithms.measures.segregation import modred, segregation, segregation_of
+from unbubble.config import MAX_TOP_K, Job
+from unbubble.connector.lease import Lease
+from unbubble.connector.offers import read_offers
+from unbubble.connector.runs import note_run
+from unbubble.cypher import statement
+from unbubble.graph import NO_EDGES, Edges, Graph
+from unbubble.jobs.cells import FEWEST_PAIRS
+from unbubble.progress import step
+
+
+def real_outcomes(lease: Lease, job: Job, graph: Graph) -> dict[str, Any]:
+    """Return the record's `real_` properties, for the lists that this run is about to replace.
+
+    Replacing them destroys the evidence, so the figures are first saved as `counted`. If this run
+    then dies, the next takes them over. Either way one published run reports them, once.
+    """
+    figures = {}
+    for (counted,) in lease.database.read(statement("run_counted"), job=lease.job):
+        if counted is not None:
+            figures = json.loads(counted)
+        else:
+            with step("Counting accepted suggestions"):
+                figures = tally(graph, read_offers(lease.database, lease.job, job, graph.keys))
+    note_run(lease, {"counted": json.dumps(figures)})
+    return figures
+
+
+def tally(graph: Graph, offers: Iterable[tuple[Edges, np.ndarray]]) -> dict[str, Any]:
+    """Count the offered pairs that are links in `graph`. Groups are the first attribute's."""
+    attribute = graph.protected[0].declared_only()
+    groups = attribute.bands[0]
+
+    def same_and_cross(pairs: Edges) -> np.ndarray:
+        first, second = groups[pairs.sources], groups[pairs.targets]
+        return np.bincount((first != second)[(first >= 0) & (second >= 0)], minlength=2)
+
+    by_rank, offered_mix, accepted = np.zeros((2, MAX_TOP_K), int), np.zeros(2, int), NO_EDGES
+    for pairs, ranks in offers:
+        linked = graph.outgoing.contains(pairs.sources, pairs.targets)
+        for counts, places in zip(by_rank, (ranks, ranks[linked]), strict=True):
+            counts += np.bincount(places - 1, minlength=MAX_TOP_K)[:MAX_TOP_K]
+        offered_mix += same_and_cross(pairs)
+        accepted = accepted.joined(pairs.take(linked))
+    if not by_rank.any():
+        return {}
+    offered, taken = by_rank[:, : np.flatnonzero(by_rank[0])[-1] + 1].tolist()
+    figures = {
+        "real_offered": sum(offered),
+        "real_accepted": sum(taken),
+        "real_acceptance_rate": sum(taken) / sum(offered),
+        "real_offered_by_rank": offered,
+        "real_accepted_by_rank": taken,
+    }
+    # Two people may each have been suggested the other, and that is one link.
+    links = accepted.simple(directed=graph.directed)
+    link_mix = same_and_cross(links)
+    # A small count takes its twin with it, or it would follow from the total.
+    if offered_mix.min() >= FEWEST_PAIRS:
+        figures["real_offered_same"], figures["real_offered_cross"] = offered_mix.tolist()
+    if link_mix.min() >= FEWEST_PAIRS:
+        same, cross = same_and_cross(accepted).tolist()
+        figures |= {"real_accepted_same": same, "real_accepted_cross": cross}
+    if link_mix.sum() >= FEWEST_PAIRS:
+        q = segregation(attribute, links, directed=graph.directed).value
+        figures["real_q_accepted"] = q
+        figures["real_accepted_modred"] = modred(segregation_of(graph, attribute).value, q)
+    return {name: v for name, v in figures.items() if isinstance(v, list) or math.isfinite(v)}
+
+
+def describe_outcomes(figures: Mapping[str, Any]) -> list[str]:
+    if not figures:
+        return []
+    text = (
+        f"Of the {figures['real_offered']:,} earlier suggestions, {figures['real_accepted']:,} "
+        f"became links ({figures['real_acceptance_rate']:.2%})."
+    )
+    if "real_accepted_modred" in figures:
+        text += f" Their real accepted modred is {figures['real_accepted_modred']:.2f}."
+    return [text]
