@@ -41,7 +41,7 @@ def measure(data: Path) -> Iterator[Row]:
         best_of(lambda: ours.embed(graph, np.random.default_rng(0))),
         epoch,
         "2x",
-        f"{threads} threads each; AUC {on_facebook(ours)[0]:.3f} against {on_facebook(peer)[0]:.3f}",
+        f"{threads} threads; AUC {on_facebook(ours)[0]:.3f} against {on_facebook(peer)[0]:.3f}",
     )
     flip = make_predictor("flip", gpu=False)
     yield Row(

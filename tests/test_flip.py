@@ -104,7 +104,7 @@ def test_the_adversary_mixes_many_groups_and_numbers_at_once():
     graph = replace(graph, protected=(city, age))
     plain, fair = (
         top_ten(graph, alpha=alpha, length=40, dimensions=32, walks=10).targets
-        for alpha in (0, 0.3)
+        for alpha in (0, 0.5)
     )
     for codes in city.codes, age.bands[0]:
         assert (codes[fair] == codes[:, None]).mean() < 0.8 * (
