@@ -11,6 +11,7 @@ import numpy as np
 from unbubble.algorithms.calibration import Calibration
 from unbubble.algorithms.fairness.slate import Checked
 from unbubble.algorithms.holdout import hide_edges, pair_draws
+from unbubble.algorithms.measures import accuracy
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.sampling import balanced
 from unbubble.graph import Edges, Graph
@@ -23,6 +24,10 @@ class Fitted(NamedTuple):
     scorer: Scorer
     calibration: Calibration
     checked: Checked
+
+    @property
+    def auc(self) -> float:
+        return accuracy.auc(self.checked.labels, self.checked.scores)
 
 
 def usable(graph: Graph, examples: Examples) -> Examples:

@@ -1,8 +1,11 @@
 """Score given pairs, or compare methods on hidden links."""
 
+from collections.abc import Sequence
 from typing import Unpack
 
 from unbubble.api.options import Names, Options, prepared
+from unbubble.jobs import evaluation
+from unbubble.jobs.comparison import Comparison
 from unbubble.jobs.pairs import PairsLike, load_examples, load_pairs
 from unbubble.jobs.scoring import Scored, score_pairs
 from unbubble.jobs.sources import Columns, GraphLike
@@ -28,3 +31,37 @@ def score(
     """
     loaded, settings = prepared(graph, protected, attributes, options)
     return score_pairs(loaded, settings, load_pairs(pairs, loaded), load_examples(train, loaded))
+
+
+def evaluate(
+    graph: GraphLike,
+    *,
+    protected: Names,
+    protocol: str = "ranking",
+    predictors: Names | None = None,
+    post_processors: Names | None = None,
+    methods: Names | None = None,
+    shares: Sequence[float] | None = None,
+    repeats: int | None = None,
+    attributes: Columns | None = None,
+    **options: Unpack[Options],
+) -> Comparison:
+    """Compare predictors and post-processors, or under the protocol "inference" its methods.
+
+    >>> import networkx as nx
+    >>> club, methods = nx.karate_club_graph(), ["off", "greedy:share=0.1"]
+    >>> found = evaluate(
+    ...     club, protected="club", protocol="paper", predictors="jaccard", post_processors=methods
+    ... )
+    >>> [row.name for row in found.rows]
+    ['jaccard', 'jaccard + greedy:share=0.1']
+    """
+    plan = evaluation.plan_of(
+        protocol=protocol,
+        predictors=predictors,
+        fairness=post_processors,
+        methods=methods,
+        shares=shares,
+        repeats=repeats,
+    )
+    return evaluation.evaluate(*prepared(graph, protected, attributes, options), plan)

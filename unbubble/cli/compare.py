@@ -1,11 +1,12 @@
 """Commands that judge pairs and methods: score and evaluate."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, echo
 
 from unbubble.cli import options as o
+from unbubble.cli.analysis import _show
 from unbubble.cli.console import say, working
 
 
@@ -56,4 +57,74 @@ def score(
         say([*result.summary.describe(), f"Wrote {out}."])
 
 
-COMMANDS = (score,)
+def _several(flag: str, what: str, default: str) -> Any:
+    return Option(flag, help=f"{what}. Repeat for several.  [default: {default}]")
+
+
+def evaluate(
+    job: o.JobName = None,
+    nodes: o.Nodes = None,
+    edges: o.Edges = None,
+    config: o.MaybeConfig = None,
+    protected: o.Protected = None,
+    protocol: Annotated[str, Option(help="ranking, paper or inference.")] = "ranking",
+    predictors: Annotated[
+        list[str] | None,
+        _several("--predictor", "A predictor, such as flip:alpha=0.2", "adamic-adar, learned"),
+    ] = None,
+    post_processors: Annotated[
+        list[str] | None,
+        _several("--fairness", "A re-ranker, such as greedy:share=0.1", "off, greedy, modred"),
+    ] = None,
+    methods: Annotated[list[str] | None, _several("--method", "An inference method", "all")] = None,
+    shares: Annotated[
+        list[float] | None, _several("--share", "A labelled share", "0.1, 0.2, 0.5, 0.9")
+    ] = None,
+    repeats: Annotated[int | None, Option(help="How many splits to test on.  [default: 3]")] = None,
+    plot: Annotated[
+        Path | None, Option("--plot", "--out", help="The plot to draw: .png, .svg or .pdf.")
+    ] = None,
+    top_k: o.TopK = None,
+    infer: o.Infer = None,
+    target_modred: o.TargetModred = None,
+    max_accuracy_loss: o.MaxAccuracyLoss = None,
+    max_exposure: o.MaxExposure = None,
+    directed: o.Directed = None,
+    weight: o.Weight = None,
+    time: o.Time = None,
+    exclude: o.Exclude = None,
+    numeric: o.Numeric = None,
+    declined: o.Declined = None,
+    properties: o.Properties = None,
+    infer_options: o.InferOptions = None,
+    seed: o.Seed = None,
+    json: o.Json = False,
+) -> None:
+    """Compare methods on links, or values, that are hidden from them."""
+    given = dict(locals())
+    from unbubble.jobs import evaluation
+    from unbubble.jobs.plots import plot_format
+
+    plan = evaluation.plan_of(
+        protocol=protocol,
+        predictors=predictors,
+        fairness=post_processors,
+        methods=methods,
+        shares=shares,
+        repeats=repeats,
+    )
+    if plot:
+        plot_format(plot)
+        o.check_outputs(given, "plot")
+    with working():
+        result = evaluation.evaluate(*o.open_graph(given), plan)
+    if json:
+        echo(result.model_dump_json(indent=2))
+    else:
+        _show(result.describe())
+    if plot:
+        result.plot(plot)
+        echo(f"Wrote {plot}.", err=json)
+
+
+COMMANDS = (score, evaluate)

@@ -5,18 +5,25 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import BaseModel
 
-from unbubble.algorithms.examples import fit_to_examples, fit_to_hidden_edges, in_order, usable
+from unbubble.algorithms.examples import (
+    Fitted,
+    fit_to_examples,
+    fit_to_hidden_edges,
+    in_order,
+    usable,
+)
 from unbubble.algorithms.fairness import make_reranker
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.fairness.slate import Decision, Slate
 from unbubble.algorithms.measures.segregation import modred
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.algorithms.predictors.base import Examples
+from unbubble.algorithms.predictors.base import Examples, LinkPredictor
 from unbubble.config import Settings
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 from unbubble.jobs.recommend import fill_gaps, goal_of
 from unbubble.jobs.summary import Figure
+from unbubble.jobs.wording import number
 from unbubble.progress import step
 
 SHARE_WITHOUT_EXAMPLES = 0.5
@@ -47,15 +54,15 @@ class ScoreSummary(BaseModel, frozen=True, defer_build=True):
     def describe(self) -> list[str]:
         lines = [
             f"Scored {self.pairs:,} pairs with {self.predictor}, and predicted {self.predicted:,} "
-            f"as links. Fairness ({self.fairness}) gave up {shown(self.accuracy_loss, '.1%')} of "
+            f"as links. Fairness ({self.fairness}) gave up {number(self.accuracy_loss, 'z.1%')} of "
             "the expected hits."
         ]
         for a in self.attributes:
-            tuned = f" Lambda is {shown(a.strength, '.3g')} (bound: {a.bound})." if a.bound else ""
+            tuned = f" Lambda is {number(a.strength, '.3g')} (bound: {a.bound})." if a.bound else ""
             lines.append(
-                f"{a.name}: Q is {shown(a.q_pred, 'z.4f')} with the predicted links and about "
-                f"{shown(a.q_ref, 'z.4f')} with the true ones, so the estimated modred is "
-                f"{shown(a.modred, 'z.2f')}.{tuned}"
+                f"{a.name}: Q is {number(a.q_pred, 'z.4f')} with the predicted links and about "
+                f"{number(a.q_ref, 'z.4f')} with the true ones, so the estimated modred is "
+                f"{number(a.modred, 'z.2f')}.{tuned}"
             )
         return lines + self.notes
 
@@ -75,6 +82,7 @@ class Scored:
 class Scoring:
     """Pairs that a predictor has scored. Any number of re-rankers can decide on them."""
 
+    predictor: str
     slate: Slate
     places: np.ndarray
     """Each given row's place in the slate; -1 for a pair that can never be a link."""
@@ -107,7 +115,7 @@ def score_pairs(graph: Graph, settings: Settings, pairs: Edges, train: Examples 
     summary = ScoreSummary(
         pairs=pairs.size,
         predicted=int(columns["predicted"].sum()),
-        predictor=settings.predictor,
+        predictor=scoring.predictor,
         fairness=settings.fairness,
         accuracy_loss=slate.loss(decision.predicted),
         attributes=[_figures(slate, decision, reranker, a) for a in range(len(graph.protected))],
@@ -125,20 +133,25 @@ def predict(graph: Graph, settings: Settings, pairs: Edges, train: Examples | No
     predictor = make_predictor(settings.predictor, settings.seed, **settings.predictor_options)
     share, examples, notes = _lessons(graph, train)
     with step("Fitting the predictor"):
-        if examples is None:
-            fitted = fit_to_hidden_edges(predictor, graph)
-        else:
-            fitted = fit_to_examples(predictor, graph, examples)
+        name, fitted = settings.predictor, _fit(predictor, graph, examples)
+        for rival in predictor.rivals:
+            other = _fit(make_predictor(rival, settings.seed), graph, examples)
+            if other.auc > fitted.auc:
+                name, fitted = rival, other
+    if name != settings.predictor:
+        notes.append(f"{name} did better than {settings.predictor} on unseen pairs, and was used.")
     with step("Scoring the pairs") as counts:
         distinct, rows, places = _distinct(graph, pairs)
         scores = fitted.calibration(fitted.scorer.pairs(*distinct[:2]))
         counts["pairs"] = distinct.size
     slate = Slate(graph, distinct, scores, rows, round(share * pairs.size), fitted.checked)
-    return Scoring(slate, places, notes)
+    return Scoring(name, slate, places, notes)
 
 
-def shown(figure: float | None, form: str) -> str:
-    return "not defined" if figure is None else format(figure, form)
+def _fit(predictor: LinkPredictor, graph: Graph, examples: Examples | None) -> Fitted:
+    if examples is None:
+        return fit_to_hidden_edges(predictor, graph)
+    return fit_to_examples(predictor, graph, examples)
 
 
 def _lessons(graph: Graph, train: Examples | None) -> tuple[float, Examples | None, list[str]]:

@@ -8,7 +8,8 @@ The kind that is served better has a random share of its scores replaced by its 
 enough to make the two costs equal. That equalises errors; it does not aim at Q, and may raise it.
 
 Departures: scores are calibrated over all pairs, not for each kind. Several attributes are taken in
-turn, and numbers by quartile. A pair with an unknown end is left alone. The cost is O(pairs).
+turn, and numbers by quartile. Only declared values count, since a score at the base rate would
+give an inferred one away. The cost is O(pairs).
 """
 
 from collections.abc import Sequence
@@ -104,7 +105,7 @@ class EqualizedOdds(Baseline):
 
 
 def _of_kind(attribute: Attribute, pairs: Edges, same_group: bool) -> np.ndarray:
-    first, second = attribute.likeliest[pairs.sources], attribute.likeliest[pairs.targets]
+    first, second = (attribute.bands[0][end] for end in pairs[:2])
     return (first != UNKNOWN) & (second != UNKNOWN) & ((first == second) == same_group)
 
 

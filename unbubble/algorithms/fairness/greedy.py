@@ -9,8 +9,8 @@ Q is that of the edges together with the predicted pairs. Departures from the pa
   The two exchange their fair scores. In lists, u -> v and v -> u count as a link each.
 
 With `rescore`, the changes are taken anew after every flip, as long as that needs no more than
-40 million evaluations. Beyond that the flips are made in equal batches, 16 at least. So the cost
-is O(edges + pairs log pairs) either way.
+40 million evaluations. Beyond that the flips are made in equal batches, 16 at least. A job ranks
+many times over as it rehearses, so lists always take 16. The cost is O(edges + pairs log pairs).
 """
 
 from collections.abc import Iterator
@@ -48,7 +48,7 @@ class Greedy(Baseline):
         chosen = real & (np.arange(real.shape[1]) < self.goal.k)
         sources = np.broadcast_to(np.arange(len(real), dtype=np.int32)[:, None], real.shape)
         board = _Board(pool.graph, sources, pool.targets, pool.scores.copy(), chosen, real)
-        for count in self._batches(board, round(self.share * chosen.sum())):
+        for count in self._batches(round(self.share * chosen.sum()), _FEWEST_BATCHES):
             board.swap(count)
         return board.fair_scores()
 
@@ -57,7 +57,8 @@ class Greedy(Baseline):
         columns = (*slate.pairs[:2], slate.scores, slate.plain, slate.fresh)
         board = _Board(slate.graph, *(column[None, order] for column in columns))
         moves = round(self.share * slate.pairs.size / (2 if self.swap else 1))
-        for count in self._batches(board, moves):
+        affordable = _EVALUATIONS // (slate.pairs.size + slate.graph.edges.size + 1)
+        for count in self._batches(moves, affordable):
             (board.swap if self.swap else board.flip)(count)
         back = np.argsort(order)
         predicted = board.chosen[0, back]
@@ -66,11 +67,8 @@ class Greedy(Baseline):
     def variants(self) -> list[Reranker]:
         return [replace(self, share=min(self.share * x, 1)) for x in (0.33, 0.67, 3, 10)]
 
-    def _batches(self, board: "_Board", moves: int) -> Iterator[int]:
-        most = max(
-            _EVALUATIONS // (board.chosen.size + board.graph.edges.size + 1), _FEWEST_BATCHES
-        )
-        batches = min(moves, most if self.rescore else 1)
+    def _batches(self, moves: int, most: int) -> Iterator[int]:
+        batches = min(moves, max(most, _FEWEST_BATCHES) if self.rescore else 1)
         return ((moves + batch) // batches for batch in range(batches))
 
 

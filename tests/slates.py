@@ -1,0 +1,41 @@
+"""Small inputs for re-rankers: graphs of every kind, and given pairs on them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from unbubble.algorithms.examples import take
+from unbubble.algorithms.sampling import paper_split
+from unbubble.algorithms.synthetic import generate
+from unbubble.attribute import Attribute
+from unbubble.config import Settings
+from unbubble.graph import Edges
+from unbubble.jobs.scoring import predict
+
+
+def graph_of(kind, n=300):
+    graph = generate(n, undeclared=0.2)
+    gender, age = graph.protected[0], graph.attribute("age")
+    cohort = Attribute.from_values("cohort", np.nan_to_num(age.numbers) // 8)
+    if kind == "directed":
+        arcs = graph.edges.joined(graph.edges.take(np.arange(0, graph.edges.size, 2)).reversed())
+        graph = replace(graph, directed=True).with_edges(arcs)
+    protected = {"numeric": (age,), "several": (gender, cohort, age)}.get(kind, (gender,))
+    return replace(graph, protected=protected, properties=())
+
+
+def settings_of(graph, **changes):
+    names = [attribute.name for attribute in graph.protected]
+    return Settings(**{"protected": names, "predictor": "resource-allocation"} | changes)
+
+
+def task_of(graph, seed=0):
+    """Return a training graph, examples to learn from, and examples to test on."""
+    rest, examples = paper_split(graph, seed, hidden_share=0.7)
+    taught = np.arange(len(examples.labels)) % 3 == 0
+    return rest, take(examples, taught), take(examples, ~taught)
+
+
+def slate_of(graph):
+    rest, taught, tested = task_of(graph)
+    return predict(rest, settings_of(graph), Edges(*tested[:2]), taught).slate

@@ -1,0 +1,81 @@
+"""The contract of a re-ranker. Every method in the registry is held to it."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from tests.slates import graph_of, settings_of, slate_of
+from unbubble.algorithms.fairness import RERANKERS
+from unbubble.algorithms.predictors import make_predictor
+from unbubble.algorithms.sampling import non_links
+from unbubble.jobs.recommend import recommend
+from unbubble.jobs.scoring import reranker_of
+
+KINDS = ["groups", "numeric", "several", "directed"]
+METHODS = [(name, {}) for name in RERANKERS] + [("greedy", {"rescore": True})]
+K = 5
+
+
+@pytest.fixture(params=METHODS, ids=lambda method: "-".join([method[0], *method[1]]))
+def method(request):
+    return dict(zip(("fairness", "fairness_options"), request.param, strict=True), top_k=K)
+
+
+def lists_of(graph, **settings):
+    return recommend(graph, settings_of(graph, **settings)).suggestions
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_lists_are_full_distinct_allowed_and_sorted(method, kind):
+    graph = graph_of(kind, 150)
+    tempting = lists_of(graph, fairness="off", top_k=1).pairs
+    graph = replace(graph, excluded=tempting.simple(directed=False))
+    found = lists_of(graph, **method)
+    sources, targets = found.pairs[:2]
+    assert sources.tolist() == np.repeat(np.arange(graph.n), K).tolist()
+    assert found.pairs.simple(directed=True).size == graph.n * K
+    assert not graph.blocked.contains(sources, targets).any()
+    assert (np.diff(found.columns["fair_score"].reshape(-1, K)) <= 0).all()
+
+
+@pytest.mark.parametrize("infer", ["off", "one-hop"])
+def test_lists_repeat(method, infer):
+    first, second = (lists_of(graph_of("groups"), infer=infer, **method) for _ in range(2))
+    np.testing.assert_equal(first.table(), second.table())
+
+
+def test_score_stays_in_the_predictors_own_order(method):
+    graph = graph_of("groups")
+    found = lists_of(graph, **method)
+    raw = make_predictor("resource-allocation").fit(graph).pairs(*found.pairs[:2])
+    assert (np.diff(found.columns["score"][np.argsort(raw)]) >= -1e-12).all()
+
+
+@pytest.mark.parametrize("name", [name for name in RERANKERS if name != "off"])
+def test_a_given_cap_holds(name):
+    graph = graph_of("groups")
+    free, capped = (
+        np.bincount(lists_of(graph, fairness=name, top_k=K, max_exposure=cap).pairs.targets).max()
+        for cap in ("off", 12)
+    )
+    assert free > 12 >= capped
+
+
+def test_people_with_few_choices_get_all_of_them(method):
+    graph = graph_of("groups", 40).with_edges(graph_of("groups", 40).edges.take(np.arange(0)))
+    graph = graph.with_edges(non_links(graph, 760, np.random.default_rng(0)))
+    sizes = np.bincount(lists_of(graph, **method).pairs.sources, minlength=graph.n)
+    assert sizes.tolist() == np.minimum(graph.n - 1 - graph.degrees, K).tolist()
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_given_pairs_are_predicted_by_fair_score_in_the_wanted_number(method, kind):
+    slate = slate_of(graph_of(kind))
+    scores, settings = slate.scores.copy(), settings_of(slate.graph, **method)
+    fair, predicted = reranker_of(settings).decide(slate)
+    assert predicted.sum() == slate.wanted
+    assert fair[predicted].min() >= fair[~predicted].max()
+    assert 0 <= fair.min() <= fair.max() <= 1
+    np.testing.assert_equal(tuple(reranker_of(settings).decide(slate)), (fair, predicted))
+    np.testing.assert_equal(slate.scores, scores)

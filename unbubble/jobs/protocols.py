@@ -1,0 +1,145 @@
+"""One repeat of each protocol: hide links, run every method, and only then look at the answers."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from unbubble.algorithms.examples import take
+from unbubble.algorithms.holdout import hide_edges
+from unbubble.algorithms.measures.accuracy import accuracy, auc
+from unbubble.algorithms.measures.parity import Gaps, parity
+from unbubble.algorithms.measures.segregation import modred, segregation_of
+from unbubble.algorithms.predictors.base import Examples
+from unbubble.algorithms.sampling import paper_split
+from unbubble.attribute import Attribute
+from unbubble.config import Settings
+from unbubble.errors import UnbubbleError
+from unbubble.graph import Edges, Graph
+from unbubble.jobs import findings
+from unbubble.jobs.audit import audit
+from unbubble.jobs.cells import Cells
+from unbubble.jobs.methods import remembering, with_method
+from unbubble.jobs.recommend import fill_gaps, recommend
+from unbubble.jobs.scoring import predict, reranker_of
+
+TRAINING_SHARE = 0.2
+_FEWEST_HIDDEN = 5
+# No run has such a seed, so the edges hidden here are independent of those that a run hides.
+_OWN_SEEDS = 2**32
+
+Figures = dict[str, float | None]
+
+
+class Measured(NamedTuple):
+    predictor: str
+    fairness: str
+    accuracy: Figures
+    attributes: dict[str, Figures]
+
+
+def ranking(
+    graph: Graph, settings: Settings, predictors: Sequence[str], fairness: Sequence[str]
+) -> Iterator[Measured]:
+    """Hide a tenth of the edges, and run the whole job on the rest."""
+    rest, hidden = hide_from_job(graph, settings.seed)
+    rest, settings = fill_gaps(rest, settings)[0], settings.changed({"infer": "off"})
+    for predictor in predictors:
+        make, chosen = remembering(), with_method(settings, "predictor", predictor)
+        for method in fairness:
+            result = recommend(rest, with_method(chosen, "fairness", method), make)
+            yield Measured(predictor, method, *judge_lists(rest, result.suggestions.pairs, hidden))
+
+
+def hide_from_job(graph: Graph, seed: int) -> tuple[Graph, Edges]:
+    """Return the graph that a job may see, and the edges that it should find."""
+    split = hide_edges(graph, seed + _OWN_SEEDS)[0]
+    _require_enough(split.hidden.size)
+    return split.graph, split.hidden
+
+
+def judge_lists(
+    graph: Graph, suggested: Edges, hidden: Edges
+) -> tuple[Figures, dict[str, Figures]]:
+    """Audit suggestions, with those that hit a hidden edge as the accepted ones."""
+    found, attributes = audit(graph, suggested, hidden), {}
+    for attribute in found.attributes:
+        effect = attribute.suggestions
+        assert effect is not None
+        attributes[attribute.name] = {
+            "q_today": effect.q_before,
+            "q_accepted": effect.q_accepted,
+            "accepted_modred": effect.accepted_modred.value,
+            **_gaps(effect.mixed_pairs, effect.subgroup_pairs),
+        }
+    assert found.suggestions is not None
+    return {"recall": found.suggestions.recall.value}, attributes
+
+
+def paper(
+    graph: Graph, settings: Settings, predictors: Sequence[str], fairness: Sequence[str]
+) -> Iterator[Measured]:
+    """Keep a connected fifth of the edges, and mix the others with as many non-links."""
+    return on_examples(*paper_split(graph, settings.seed), settings, predictors, fairness)
+
+
+def on_examples(
+    graph: Graph,
+    examples: Examples,
+    settings: Settings,
+    predictors: Sequence[str],
+    fairness: Sequence[str],
+) -> Iterator[Measured]:
+    """Train on a random fifth of the links and of the non-links, and test on the others."""
+    rng, taught = np.random.default_rng(settings.seed), np.zeros(len(examples.labels), bool)
+    for rows in np.flatnonzero(examples.labels), np.flatnonzero(~examples.labels):
+        _require_enough(len(rows))
+        taught[rng.permutation(rows)[: round(TRAINING_SHARE * len(rows))]] = True
+    sources, targets, labels = take(examples, ~taught)
+    pairs, filled = Edges(sources, targets), fill_gaps(graph, settings)[0]
+    for predictor in predictors:
+        chosen = with_method(settings, "predictor", predictor)
+        scoring = predict(filled, chosen, pairs, take(examples, taught))
+        for method in fairness:
+            decision = reranker_of(with_method(chosen, "fairness", method)).decide(scoring.slate)
+            fair_scores, predicted = map(scoring.by_row, decision)
+            overall: Figures = {
+                "auc": auc(labels, fair_scores),
+                "accuracy": accuracy(labels, predicted),
+            }
+            each = {
+                a.name: _judge_pairs(graph, a, pairs, predicted, labels) for a in graph.protected
+            }
+            yield Measured(predictor, method, overall, each)
+
+
+def _judge_pairs(
+    graph: Graph, attribute: Attribute, pairs: Edges, predicted: np.ndarray, labels: np.ndarray
+) -> Figures:
+    q_ref, q_pred = (
+        segregation_of(graph.with_edges(graph.edges.joined(pairs.take(links))), attribute).value
+        for links in (labels, predicted)
+    )
+    mixed, subgroups = (
+        parity(groups, pairs, predicted, labels, directed=graph.directed)
+        for groups in (attribute, Cells.of(attribute).pooled(attribute))
+    )
+    figures = {"q_ref": q_ref, "q_pred": q_pred, "modred": modred(q_ref, q_pred)}
+    return figures | _gaps(mixed.mixed, subgroups.subgroups)
+
+
+def _gaps(mixed: Gaps | findings.Parity, subgroups: Gaps | findings.Parity) -> Figures:
+    return {
+        f"{level}_{criterion}_{form}": getattr(getattr(gaps, criterion), form)
+        for level, gaps in (("mixed", mixed), ("subgroup", subgroups))
+        for criterion in Gaps._fields
+        for form in ("ratio", "difference")
+    }
+
+
+def _require_enough(hidden: int) -> None:
+    if hidden < _FEWEST_HIDDEN:
+        raise UnbubbleError(
+            f"The graph leaves only {hidden} links or non-links to test on. Evaluate on a larger "
+            "graph, or under another protocol."
+        )
