@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from unbubble.algorithms.measures.homophily import same_and_cross
 from unbubble.algorithms.measures.segregation import modred, segregation, segregation_of
 from unbubble.config import MAX_TOP_K, Job
 from unbubble.connector.lease import Lease
@@ -39,17 +40,12 @@ def tally(graph: Graph, offers: Iterable[tuple[Edges, np.ndarray]]) -> dict[str,
     """Count the offered pairs that are links in `graph`. Groups are the first attribute's."""
     attribute = graph.protected[0].declared_only()
     groups = attribute.bands[0]
-
-    def same_and_cross(pairs: Edges) -> np.ndarray:
-        first, second = groups[pairs.sources], groups[pairs.targets]
-        return np.bincount((first != second)[(first >= 0) & (second >= 0)], minlength=2)
-
     by_rank, offered_mix, accepted = np.zeros((2, MAX_TOP_K), int), np.zeros(2, int), NO_EDGES
     for pairs, ranks in offers:
         linked = graph.outgoing.contains(pairs.sources, pairs.targets)
         for counts, places in zip(by_rank, (ranks, ranks[linked]), strict=True):
             counts += np.bincount(places - 1, minlength=MAX_TOP_K)[:MAX_TOP_K]
-        offered_mix += same_and_cross(pairs)
+        offered_mix += same_and_cross(groups, pairs)
         accepted = accepted.joined(pairs.take(linked))
     if not by_rank.any():
         return {}
@@ -63,12 +59,12 @@ def tally(graph: Graph, offers: Iterable[tuple[Edges, np.ndarray]]) -> dict[str,
     }
     # Two people may each have been suggested the other, and that is one link.
     links = accepted.simple(directed=graph.directed)
-    link_mix = same_and_cross(links)
+    link_mix = same_and_cross(groups, links)
     # A small count takes its twin with it, or it would follow from the total.
     if offered_mix.min() >= FEWEST_PAIRS:
         figures["real_offered_same"], figures["real_offered_cross"] = offered_mix.tolist()
     if link_mix.min() >= FEWEST_PAIRS:
-        same, cross = same_and_cross(accepted).tolist()
+        same, cross = same_and_cross(groups, accepted).tolist()
         figures |= {"real_accepted_same": same, "real_accepted_cross": cross}
     if link_mix.sum() >= FEWEST_PAIRS:
         q = segregation(attribute, links, directed=graph.directed).value
