@@ -55,8 +55,8 @@ def _finding(summary: Summary, figures: AttributeFigures) -> tuple[Tone, str, st
         return tone, headline, f"{text}. Nothing was done to change that."
     plain = figures.plain_accepted_modred
     if plain.high is not None and plain.high < found.low <= 0:
-        ending = "adds to segregation" if tone == "bad" else "uncertain against today's links"
-        headline = f"Less segregating than with fairness off, but still {ending}"
+        ending = "segregation still grows" if tone == "bad" else "segregation may not fall"
+        headline = f"Better than with fairness off, but {ending}"
     text += f", against {plain.text()} with fairness off."
     return tone, headline, f"{text} {_target(found, figures)}"
 
