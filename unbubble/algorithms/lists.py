@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from numba import njit
 
 from unbubble.algorithms.blocks import map_blocks
 from unbubble.algorithms.measures.segregation import Segregation, segregation_of
@@ -57,3 +58,31 @@ class Pool:
     def top(self, k: int) -> Lists:
         """Return the predictor's own best k."""
         return Lists(self.targets[:, :k], self.scores[:, :k], self.scores[:, :k])
+
+    def places(self, lists: Lists) -> np.ndarray:
+        """Return each suggestion's place by score among its person's candidates, from 1.
+
+        Padding comes after all candidates.
+        """
+        return _places(self.targets, self.scores, np.ascontiguousarray(lists.targets))
+
+
+@njit(cache=True, nogil=True)
+def _places(candidates: np.ndarray, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    places = np.zeros(targets.shape, np.int16)
+    for u in range(len(targets)):
+        size = last = np.count_nonzero(candidates[u] != NOBODY)
+        for j in range(targets.shape[1]):
+            own = 0
+            while own < size and candidates[u, own] != targets[u, j]:
+                own += 1
+            if own == size:
+                last += 1
+                places[u, j] = last
+                continue
+            place = 1
+            for other in range(size):
+                ahead = scores[u, other] - scores[u, own]
+                place += ahead > 0 or (ahead == 0 and other < own)
+            places[u, j] = place
+    return places

@@ -1,8 +1,8 @@
 """A seeded social graph, for the demo, tests and benchmarks.
 
 People sit in communities and have heavy-tailed activity. Most links join people of one community,
-many close a triangle, and a few go to the famous. Each person has a gender, and a preference for the
-gender of their friends that leans towards their own, which gives both homophily and monophily.
+many close a triangle, and a few go to the famous. Each person has a gender, and a preference for
+the gender of their friends that leans towards their own, which gives both homophily and monophily.
 Keys are shuffled, so that neighbours are not close in memory.
 """
 
@@ -18,9 +18,16 @@ _MOST_FAMOUS = 8_000.0
 
 
 def generate(
-    n: int, *, edges_per_person: int = 10, undeclared: float = 0.0, seed: int = 0
+    n: int,
+    *,
+    edges_per_person: int = 10,
+    undeclared: float = 0.0,
+    lean: float = 0.24,
+    seed: int = 0,
 ) -> Graph:
     """Return a graph with the protected attribute `gender` and the properties `city` and `age`.
+
+    The default `lean` gives a modularity by gender of about 0.26.
 
     >>> graph = generate(500)
     >>> graph.n, round(graph.edges.size / graph.n)
@@ -28,7 +35,7 @@ def generate(
     """
     rng = np.random.default_rng(seed)
     gender = rng.integers(2, size=n)
-    liking = np.clip(0.5 + 0.24 * (gender - 0.5) + rng.normal(0, 0.22, n), 0.03, 0.97)
+    liking = np.clip(0.5 + lean * (gender - 0.5) + rng.normal(0, 0.22, n), 0.03, 0.97)
     activity = np.minimum(rng.pareto(2.2, n) + 1, _MOST_ACTIVE)
     fame = np.minimum(rng.pareto(1.3, n) + 1, _MOST_FAMOUS)
     m = n * edges_per_person

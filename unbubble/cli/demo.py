@@ -40,7 +40,7 @@ def demo(
     server = LocalServer()
     try:
         with working():
-            server.preload(generate(people, undeclared=0.3)).start()
+            server.preload(generate(people, undeclared=0.3, lean=0.05)).start()
         with server.driver() as driver:
             database = Database(Connection(uri=server.uri), driver)
             with working():

@@ -15,10 +15,9 @@ from unbubble.algorithms.padding import pad
 from unbubble.algorithms.trials import Outcome, Trial, play
 from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
-from unbubble.jobs.cells import Cells
+from unbubble.jobs.cells import Cells, headcount
+from unbubble.jobs.estimates import accepted_modred, around, exposure, recall, share
 from unbubble.jobs.summary import AttributeFigures, CurvePoint, Estimate, GroupFigures, Mixing
-
-_Z = 1.96
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,20 +56,15 @@ class Evidence:
         # The two rankings share most hits, so the error comes from the people whose hits differ.
         spread = math.sqrt(2 * ((self.fair.hits - kept * self.plain.hits) ** 2).sum()) / (had or 1)
         return {
-            "recall": _share(self.fair.total, hidden),
-            "plain_recall": _share(had, hidden),
-            "accuracy_loss": _around(1 - kept, spread),
+            "recall": share(self.fair.total, hidden),
+            "plain_recall": share(had, hidden),
+            "accuracy_loss": around(1 - kept, spread),
         }
 
     def accepted_modred(self, outcome: Outcome, attribute: Attribute, today: float) -> Estimate:
         """Estimate it, with an interval for what one more split's worth of links would show."""
-        accepted, pairs = outcome.segregation(attribute), outcome.accepted
-        if not accepted.links or not today:
-            return Estimate()
-        # A pair's cost is also its influence on Q, which gives the standard error.
-        influence = accepted.cost(pairs.sources, pairs.targets) ** 2 * pairs.weights
-        variance = influence.sum() / accepted.links**2 * (1 + 1 / self.night_share)
-        return _around(modred(today, accepted.value), math.sqrt(variance) / abs(today))
+        accepted = outcome.segregation(attribute)
+        return accepted_modred(today, accepted, outcome.accepted, 1 + 1 / self.night_share)
 
 
 def attribute_figures(
@@ -88,7 +82,7 @@ def attribute_figures(
         name=attribute.name,
         numeric=attribute.numeric,
         declared=int(attribute.known.sum()),
-        declined=int(attribute.declined.sum()),
+        declined=headcount(int(attribute.declined.sum())),
         inferred=int(graph.protected[index].placed.sum() - attribute.known.sum()),
         q_before=today,
         q_after=after,
@@ -116,37 +110,28 @@ def attribute_figures(
     )
 
 
+def inference_notes(graph: Graph, evidence: Evidence) -> list[str]:
+    """Give the figure that tuning aimed with, where it differs from the declared one reported."""
+    notes = []
+    for attribute in graph.protected:
+        if attribute.placed.sum() > attribute.known.sum():
+            today = segregation_of(graph, attribute).value
+            figure = evidence.accepted_modred(evidence.fair, attribute, today)
+            notes.append(
+                f"Counting inferred values too, accepted modred by {attribute.name} is "
+                f"{figure.text()}. Re-ranking aims with this figure, so pairs who both declared "
+                "can overshoot the target."
+            )
+    return notes
+
+
 def _groups(cells: Cells, evidence: Evidence, plain: Edges, fair: Edges) -> list[GroupFigures]:
-    n = len(cells.codes)
-    people, hidden = cells.total(np.ones(n)), cells.total(evidence.hidden)
-
-    def recall(outcome: Outcome) -> list[Estimate]:
-        return list(map(_share, cells.total(outcome.hits), hidden))
-
-    def exposure(pairs: Edges) -> list[Estimate]:
-        shown = np.bincount(pairs.targets, minlength=n)
-        mean = cells.total(shown) / people
-        variance = np.maximum(cells.total(shown**2) / people - mean**2, 0)
-        return list(map(_around, mean, np.sqrt(variance / people)))
-
-    columns = (recall(evidence.fair), recall(evidence.plain), exposure(fair), exposure(plain))
+    people, hidden = cells.total(np.ones(len(cells.codes))), cells.total(evidence.hidden)
+    recalls = (map(recall, cells.total(o.hits), hidden) for o in (evidence.fair, evidence.plain))
+    columns = (*recalls, exposure(cells, fair), exposure(cells, plain))
     return [
         GroupFigures(
             name=name, people=int(size), recall=a, plain_recall=b, exposure=c, plain_exposure=d
         )
         for name, size, a, b, c, d in zip(cells.names, people, *columns, strict=True)
     ]
-
-
-def _around(value: float, error: float) -> Estimate:
-    return Estimate(value=value, low=value - _Z * error, high=value + _Z * error)
-
-
-def _share(hits: float, total: float) -> Estimate:
-    """Return a proportion with Wilson's interval, counting a link and its mirror image as one."""
-    if not total:
-        return Estimate()
-    share, pull = hits / total, _Z**2 / (total / 2)
-    half = math.sqrt(pull * share * (1 - share) + pull**2 / 4)
-    low, high = ((share + pull / 2 + side * half) / (1 + pull) for side in (-1, 1))
-    return Estimate(value=share, low=max(low, 0), high=min(high, 1))

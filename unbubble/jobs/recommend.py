@@ -19,7 +19,7 @@ from unbubble.config import Settings
 from unbubble.graph import Graph
 from unbubble.jobs.budget import require_room
 from unbubble.jobs.cluster import workers
-from unbubble.jobs.figures import Evidence, attribute_figures
+from unbubble.jobs.figures import Evidence, attribute_figures, inference_notes
 from unbubble.jobs.suggestions import Suggestions
 from unbubble.jobs.summary import Summary
 from unbubble.progress import step
@@ -72,6 +72,7 @@ def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) ->
             f"{plan.name} did better than {settings.predictor} in rehearsal, and was used."
         )
     with step("Measuring"):
+        notes += inference_notes(graph, evidence)
         shown = np.bincount(suggestions.pairs.targets, minlength=graph.n)
         summary = Summary(
             people=graph.n,

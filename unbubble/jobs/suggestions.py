@@ -5,7 +5,6 @@ from typing import Self
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_blocks
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.predictors.neighborhood import CommonNeighbors
@@ -43,7 +42,7 @@ class Suggestions:
             "score": lists.scores[filled] if plain else withheld,
             "fair_score": lists.fair_scores[filled] if sensitive else withheld,
             "modred": withheld,
-            "rank_before": _ranks_before(pool, lists)[filled] if plain and sensitive else withheld,
+            "rank_before": pool.places(lists)[filled] if plain and sensitive else withheld,
             "mutual": mutual,
             "fallback": fallback,
             "reason": _reasons(mutual, follower, fallback),
@@ -72,26 +71,6 @@ class Suggestions:
         keys, pairs = self.graph.keys, self.pairs
         ends = {"source": keys[pairs.sources[rows]], "target": keys[pairs.targets[rows]]}
         return ends | {name: column[rows] for name, column in self.columns.items()}
-
-
-def _ranks_before(pool: Pool, lists: Lists) -> np.ndarray:
-    """Return each suggestion's place by score among its person's candidates."""
-
-    def work(people: np.ndarray) -> tuple[np.ndarray]:
-        rivals, theirs = pool.targets[people], pool.scores[people]
-        ranks = np.empty(lists.targets[people].shape, np.int16)
-        for j in range(ranks.shape[1]):
-            target, score = lists.targets[people, j, None], lists.scores[people, j, None]
-            ahead = (theirs > score) | ((theirs == score) & (rivals < target))
-            ranks[:, j] = 1 + np.count_nonzero(ahead & (rivals >= 0), axis=1)
-        return (ranks,)
-
-    ranks = map_blocks(work, np.arange(pool.graph.n), local=True)[0]
-    # Padding comes after the candidates, in its own order: no two may share a place.
-    order, steps = np.argsort(ranks, axis=1, kind="stable"), np.arange(ranks.shape[1], dtype="i2")
-    rising = np.maximum.accumulate(np.take_along_axis(ranks, order, 1) - steps, axis=1) + steps
-    np.put_along_axis(ranks, order, rising, 1)
-    return ranks
 
 
 def _reasons(mutual: np.ndarray, follower: np.ndarray, fallback: np.ndarray) -> np.ndarray:

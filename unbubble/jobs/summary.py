@@ -60,7 +60,8 @@ class AttributeFigures(_Model):
     name: str
     numeric: bool
     declared: int
-    declined: int
+    declined: int | None
+    """None when they are few enough to be picked out."""
     inferred: int
     q_before: Figure
     q_after: Figure

@@ -41,16 +41,25 @@ class Kin(NamedTuple):
 
 def find_kin(graph: Graph) -> Kin:
     degrees = graph.degrees
-    typical = np.minimum(degrees, HUB_DEGREE).sum() / max(np.count_nonzero(degrees), 1)
-    # More kin are more accurate, and a small graph can afford them.
-    effort = np.clip(_PEOPLE_AT_EASE / graph.n, 1, _MOST_EFFORT)
-    sizes = effort * np.minimum(_FEWEST_KIN + (degrees + typical) / 2, _MOST_KIN) * (degrees > 0)
-    sizes = sizes.astype(np.int32)
-    penalties = (1 + effort) / 2 * np.sqrt(degrees * typical)
-    diagonal = (degrees + SELF_WEIGHT**2 + penalties).astype(np.float32)
+    wanted = np.minimum(_FEWEST_KIN + (degrees + _typical_degree(graph)) / 2, _MOST_KIN)
+    sizes = (_effort(graph) * wanted * (degrees > 0)).astype(np.int32)
+    diagonal = (degrees + SELF_WEIGHT**2 + penalties(graph)).astype(np.float32)
     work = partial(_solve, graph.neighbors, degrees, sizes, diagonal)
     kin, weights, ties, traits = map_blocks(work, np.arange(graph.n, dtype=np.int32))
     return Kin(Adjacency(np.append(0, np.cumsum(sizes)), kin), weights, ties, traits)
+
+
+def penalties(graph: Graph) -> np.ndarray:
+    return (1 + _effort(graph)) / 2 * np.sqrt(graph.degrees * _typical_degree(graph))
+
+
+def _typical_degree(graph: Graph) -> float:
+    return np.minimum(graph.degrees, HUB_DEGREE).sum() / max(np.count_nonzero(graph.degrees), 1)
+
+
+def _effort(graph: Graph) -> float:
+    """Return a multiple for the number of kin: more are better, and a small graph can afford them."""
+    return min(max(_PEOPLE_AT_EASE / graph.n, 1), _MOST_EFFORT)
 
 
 @njit(cache=True, nogil=True, fastmath=True)
