@@ -124,6 +124,12 @@ def test_with_fairness_off_nothing_is_compared():
     assert "fairness off" not in page.lower()
 
 
+def test_a_few_who_declined_are_not_counted_out():
+    values = ["no answer"] * 3 + ["a", "b", "c"] * 199
+    gender = Attribute.from_values("gender", values, declined=["no answer"])
+    assert "Fewer than 10 declined" in page_of(summary_of(replace(GRAPH, protected=(gender,))))
+
+
 def test_real_outcomes_belong_to_the_run_before():
     subject = on_records("friends", [record(3, **REAL), record(2), record(1)])
     assert Trend.of(subject.runs, "gender").real == [None, 0.77, None]
