@@ -28,9 +28,13 @@ Scalar = StrictBool | int | float | str
 M = TypeVar("M", bound=BaseModel)
 
 
-def _spliceable(name: str) -> str:
+def is_spliceable(name: str) -> bool:
     # Cypher reads \u0060 as a backtick even inside a quoted name.
-    if not name or "\\" in name or any(unicodedata.category(c) == "Cc" for c in name):
+    return bool(name) and not any(c == "\\" or unicodedata.category(c) == "Cc" for c in name)
+
+
+def _spliceable(name: str) -> str:
+    if not is_spliceable(name):
         raise ValueError(
             f"{name!r} is empty, or holds a backslash or a control character; rename it"
         )
@@ -66,11 +70,15 @@ class _Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _offer_near_match(cls, given: Any) -> Any:
+        if not isinstance(given, dict | cls):
+            raise ValueError("a table of settings belongs here; use [neo4j] or [jobs.NAME]")
         for name in given if isinstance(given, dict) else ():
             if name == "password":
                 raise ValueError("a password does not go here; set NEO4J_PASSWORD or password_file")
             if name not in cls.model_fields:
-                raise ValueError(f"unknown setting {name!r}. {near_match(name, cls.model_fields)}")
+                raise ValueError(_misplaced(name, cls))
+            if isinstance(given[name], bool) and cls.model_fields[name].annotation in (int, float):
+                raise ValueError(f"`{name}` is not a switch; give it a number")
         return given
 
 
@@ -198,11 +206,13 @@ class Connection(_Strict):
 
 class Config(_Strict):
     neo4j: Connection = Field(default_factory=Connection)
-    jobs: Annotated[dict[Annotated[Name, AfterValidator(_job_name)], Job], Field(min_length=1)]
+    jobs: dict[Annotated[Name, AfterValidator(_job_name)], Job] = {}
     metrics_file: Path | None = None
 
     def select(self, name: str | None) -> dict[str, Job]:
         """Return the named job, or with no name every job."""
+        if not self.jobs:
+            raise UnbubbleError("The config has no job. Add a [jobs.NAME] table.")
         if name is not None and name not in self.jobs:
             raise UnbubbleError(f"The config has no job {name!r}. {near_match(name, self.jobs)}")
         return self.jobs if name is None else {name: self.jobs[name]}
@@ -212,6 +222,14 @@ class Config(_Strict):
         if len(jobs := self.select(name)) > 1:
             raise UnbubbleError(f"The config has several jobs. Name one of {', '.join(jobs)}.")
         return next(iter(jobs.items()))
+
+
+def _misplaced(name: str, model: type[BaseModel]) -> str:
+    homes = {Job: "under [jobs.NAME]", Connection: "under [neo4j]", Config: "above the first table"}
+    for home, place in homes.items() if model in homes else ():
+        if name in home.model_fields:
+            return f"{name!r} is in the wrong table; move it {place}"
+    return f"unknown setting {name!r}. {near_match(name, model.model_fields)}"
 
 
 def validated(model: type[M], given: dict[str, Any], origin: str = "Settings") -> M:

@@ -5,7 +5,13 @@ from collections.abc import Callable
 from typing import Any, Generic, Self, TypeVar
 
 import neo4j
-from neo4j.exceptions import AuthError, ConfigurationError, DriverError, Neo4jError
+from neo4j.exceptions import (
+    AuthError,
+    ConfigurationError,
+    ConnectionAcquisitionTimeoutError,
+    DriverError,
+    Neo4jError,
+)
 from tenacity import Retrying, retry_if_exception, stop_after_delay, wait_random_exponential
 
 from unbubble.config import Connection
@@ -15,6 +21,8 @@ from unbubble.progress import log
 T = TypeVar("T")
 PATIENCE_SECONDS = 180
 STATEMENT_SECONDS = 1800
+# A connection that has been idle this long is tested before use, and has this long to answer.
+IDLE_SECONDS, CONNECT_SECONDS = 5, 15
 # The application deleted something that a statement had just found.
 _RACES = ("Neo.ClientError.Statement.EntityNotFound",)
 
@@ -129,11 +137,15 @@ def _open(connection: Connection) -> neo4j.Driver:
     logging.getLogger("neo4j").addHandler(logging.NullHandler())
     auth = (connection.user, connection.password())
     try:
+        # The driver would take Neo4j Browser's address, for an API that we do not use.
+        if connection.uri.lower().startswith("http"):
+            raise ValueError
         return neo4j.GraphDatabase.driver(
             connection.uri,
             auth=auth,
             connection_timeout=10,
-            liveness_check_timeout=5,
+            connection_acquisition_timeout=CONNECT_SECONDS,
+            liveness_check_timeout=IDLE_SECONDS,
             telemetry_disabled=True,
         )
     except (ConfigurationError, ValueError):
@@ -153,4 +165,6 @@ def _passing(error: BaseException) -> bool:
     code = getattr(error, "code", None) or ""
     # A shutdown ends transactions with a code that the driver takes for final.
     stopped = code.endswith((".Terminated", ".LockClientStopped"))
-    return error.is_retryable() or stopped or code in _RACES
+    # Testing a connection that a firewall has dropped in silence uses up the time for getting one.
+    dropped = isinstance(error, ConnectionAcquisitionTimeoutError)
+    return error.is_retryable() or stopped or dropped or code in _RACES

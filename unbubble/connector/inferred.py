@@ -7,7 +7,7 @@ Each goes in three properties of its own on the person, never over the declared 
 import numpy as np
 
 from unbubble.attribute import Attribute
-from unbubble.config import Job
+from unbubble.config import Job, is_spliceable
 from unbubble.connector.database import Batches
 from unbubble.connector.lease import Lease
 from unbubble.connector.publisher import cypher_values, sweep
@@ -22,7 +22,7 @@ def forget_inferences(lease: Lease, allowed: list[str]) -> int:
     prefix, suffix = f"unbubble.{lease.job}.", ".run"
     removed = 0
     for name in lease.database.read(statement("names"))[0]["properties"]:
-        if name.startswith(prefix) and name.endswith(suffix) and "\\" not in name:
+        if name.startswith(prefix) and name.endswith(suffix) and is_spliceable(name):
             attribute = name.removeprefix(prefix).removesuffix(suffix)
             stated = f"a.{quoted(attribute)} IS NOT NULL"
             removed += _remove(lease, attribute, stated if attribute in allowed else "true")

@@ -7,6 +7,7 @@ from difflib import get_close_matches
 from unbubble.attribute import Attribute, Value, spelling
 from unbubble.config import Job
 from unbubble.connector.database import Database
+from unbubble.connector.reader import link_numbers, link_value
 from unbubble.cypher import filter_values, quoted, statement
 from unbubble.errors import UnbubbleError, near_match
 
@@ -27,7 +28,7 @@ class Census:
 
 def preflight(database: Database, job: Job) -> Census:
     """Raise the first fault that would stop the job; otherwise say what it would read."""
-    labels, types, _ = database.read(statement("names"))[0]
+    labels, types, properties = database.read(statement("names"))[0]
     if job.label not in labels:
         raise UnbubbleError(
             f"No node has the label {job.label!r}, so nothing was changed. "
@@ -36,9 +37,9 @@ def preflight(database: Database, job: Job) -> Census:
     warnings = _check_types(job, set(types) - {"SUGGESTED"})
     people = _check_people(database, job)
     _check_key(database, job)
-    for name in filter(None, (job.weight, job.time)):
-        if not database.value(statement("link_has", job, property=quoted(name))):
-            raise UnbubbleError(f"No link has the property {name!r}. Correct it, or leave it out.")
+    for name, dates in ((job.weight, False), (job.time, True)):
+        if name:
+            _check_link_property(database, job, name, dates, properties)
     for name in job.protected:
         values = distinct_values(database, job, name)
         numeric = name in job.numeric
@@ -47,7 +48,7 @@ def preflight(database: Database, job: Job) -> Census:
         ).require_variety()
         if found := refusals(values, job.declined):
             warnings.append(
-                f"Some values of {name!r} look like a refusal to say: {', '.join(map(repr, found))}. "
+                f"Some values of {name!r} look like a refusal to say: {str(found)[1:-1]}. "
                 "List them under `declined`, or they count as a group."
             )
     links = sum(
@@ -122,6 +123,16 @@ def _check_people(database: Database, job: Job) -> int:
     return people
 
 
+def _check_link_property(
+    database: Database, job: Job, name: str, dates: bool, known: list[str]
+) -> None:
+    text = statement("link_sample", job, property=quoted(name), value=link_value(name, dates=dates))
+    if not (sample := database.value(text)):
+        offer = near_match(name, set(known) - {name})
+        raise UnbubbleError(f"No link has the property {name!r}. {offer}")
+    link_numbers(sample, name, dates=dates)
+
+
 def _check_key(database: Database, job: Job) -> None:
     indexes = database.read(statement("indexes"))
     index = next((row for row in indexes if tuple(row[:2]) == (job.label, job.key)), None)
@@ -134,8 +145,8 @@ def _check_key(database: Database, job: Job) -> None:
             )
     if index is None:
         raise UnbubbleError(
-            f"{job.label}.{job.key} has no index. Run: CREATE CONSTRAINT FOR (p:{quoted(job.label)}) "
-            f"REQUIRE p.{quoted(job.key)} IS UNIQUE"
+            f"{job.label}.{job.key} has no index. Run: CREATE CONSTRAINT "
+            f"FOR (p:{quoted(job.label)}) REQUIRE p.{quoted(job.key)} IS UNIQUE"
         )
     if index["state"] != "ONLINE":
         raise UnbubbleError(

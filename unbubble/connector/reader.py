@@ -6,7 +6,7 @@ is dropped and counted.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
+from functools import partial
 from itertools import chain, count
 from typing import Any
 
@@ -70,18 +70,18 @@ def read_graph(database: Database, name: str, job: Job) -> Graph:
 def _pages(database: Database, name: str, job: Job, columns: list[str]) -> Iterator[list[Any]]:
     link = f"b.{quoted(job.key)}"
     if job.weight or job.time:
-        weight = f"r.{quoted(job.weight)}" if job.weight else "null"
-        time = statement("seconds", time=quoted(job.time)) if job.time else "null"
+        weight = link_value(job.weight) if job.weight else "null"
+        time = link_value(job.time, dates=True) if job.time else "null"
         link = f"[{link}, {weight}, {time}]"
     attributes = ", ".join(f"a.{quoted(column)}" for column in columns)
     text = statement("read_page", job, link=link, attributes=attributes)
     batches = Batches[list[Any]](PAGE, smallest=2)
+
+    def read(first: int | str, size: int) -> list[Any]:
+        return database.value(text, job=name, first=first, size=size, **filter_values(job))
+
     for first in _LOWEST_KEYS:
-        while page := batches.run(
-            lambda size: database.value(
-                text, job=name, first=first, size=size, **filter_values(job)
-            )  # noqa: B023
-        ):
+        while page := batches.run(partial(read, first)):
             yield page
             if len(page) < batches.size:
                 break
@@ -103,16 +103,19 @@ def _edges(
     return Edges(
         sources,
         _numbered(numbers, keys),
-        _floats(weights, job.weight) if job.weight else None,
-        _floats(times, job.time, dates=True) if job.time else None,
+        link_numbers(weights, job.weight) if job.weight else None,
+        link_numbers(times, job.time, dates=True) if job.time else None,
     )
 
 
-def _floats(values: list[Any], name: str, *, dates: bool = False) -> np.ndarray:
+def link_value(name: str, *, dates: bool = False) -> str:
+    """Return the Cypher that reads a property of the link `r`, for `link_numbers` to convert."""
+    return statement("seconds", time=quoted(name)) if dates else f"r.{quoted(name)}"
+
+
+def link_numbers(values: list[Any], name: str, *, dates: bool = False) -> np.ndarray:
     try:
-        if dates:
-            values = [_seconds(value) if isinstance(value, str) else value for value in values]
-        return np.array(values, np.float64).reshape(len(values))
+        return np.array(_without_text(values) if dates else values, float).reshape(len(values))
     except (TypeError, ValueError):
         raise UnbubbleError(
             f"Some links have a {name!r} that is not a number{' or an ISO date' * dates}. "
@@ -120,9 +123,16 @@ def _floats(values: list[Any], name: str, *, dates: bool = False) -> np.ndarray:
         ) from None
 
 
-def _seconds(text: str) -> float:
-    moment = datetime.fromisoformat(text)
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+def _without_text(times: list[Any]) -> list[Any]:
+    """Replace the dates that are stored as text with their seconds."""
+    if not (texts := [time for time in times if isinstance(time, str)]):
+        return times
+    import polars as pl
+
+    from unbubble.connector.columns import seconds_of
+
+    seconds = iter(np.asarray_chkfinite(seconds_of(pl.Series(texts))).tolist())
+    return [next(seconds) if isinstance(time, str) else time for time in times]
 
 
 def _among(position: np.ndarray, parts: list[Edges]) -> Edges:

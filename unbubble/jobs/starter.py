@@ -1,5 +1,6 @@
 """Look at a database and write a starting config for it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -8,7 +9,7 @@ from typing import Any
 import tomli_w
 from jinja2 import Environment, StrictUndefined
 
-from unbubble.config import Job, Settings, validated
+from unbubble.config import Job, Settings, is_spliceable, validated
 from unbubble.connector.database import Database
 from unbubble.connector.preflight import MOST_VALUES, distinct_values, node_properties, refusals
 from unbubble.cypher import quoted, statement
@@ -16,7 +17,7 @@ from unbubble.errors import UnbubbleError, near_match
 
 _PEOPLE = ("person", "user", "member", "people", "account", "profile")
 _SENSITIVE = ("gender", "sex", "ethnic", "race", "religio", "leaning", "nationality", "country")
-_BARRIERS = ("block", "mute", "ban", "ignor", "report", "hid")
+_BARRIERS = ("block", "mute", "banned", "bans", "ignor", "reported", "hid")
 _ONE_WAY = ("follow", "subscrib")
 
 
@@ -28,16 +29,17 @@ class Starter:
 
 
 def draft(database: Database, label: str | None, protected: str | None) -> Starter:
-    """Guess the people, their key, their links and an attribute. The file says what else is there."""
+    """Guess the people, their key, their links and an attribute, and note what else is there."""
     labels, types, _ = database.read(statement("names"))[0]
-    labels = [name for name in labels if not name.startswith("Unbubble") and "\\" not in name]
-    types = [name for name in types if name not in ("SUGGESTED", "DISMISSED") and "\\" not in name]
+    labels = [name for name in filter(is_spliceable, labels) if not name.startswith("Unbubble")]
+    types = sorted(set(filter(is_spliceable, types)) - {"SUGGESTED", "DISMISSED"})
     if label is not None and label not in labels:
         raise UnbubbleError(f"No node has the label {label!r}. {near_match(label, labels)}")
     label, among = _people_and_links(database, [label] if label else labels, types)
     barriers = [name for name in among if _resembles(name, _BARRIERS)]
     links = [name for name in among if name not in barriers][:1] or among[:1]
-    names = [name for name in node_properties(database, label) if not name.startswith("unbubble.")]
+    names = node_properties(database, label)
+    names = [name for name in filter(is_spliceable, names) if not name.startswith("unbubble.")]
     key = _key(database, label, names)
     given = {
         "label": label,
@@ -46,7 +48,7 @@ def draft(database: Database, label: str | None, protected: str | None) -> Start
         "exclude": [name for name in barriers if name not in links],
         "directed": _resembles(links[0], _ONE_WAY),
     }
-    others = [name for name in names if name != key and "\\" not in name]
+    others = [name for name in names if name != key]
     if protected is not None and protected not in others:
         raise UnbubbleError(
             f"No {label} has the property {protected!r}. {near_match(protected, others)}"
@@ -55,7 +57,7 @@ def draft(database: Database, label: str | None, protected: str | None) -> Start
         name: distinct_values(database, validated(Job, given | {"protected": name}), name)
         for name in ([protected] if protected else others)
     }
-    usable = [name for name, found in values.items() if 2 <= len(found) < MOST_VALUES]
+    usable = [name for name, found in values.items() if _are_groups(found)]
     usable.sort(key=lambda name: (not _resembles(name, _SENSITIVE), len(values[name])))
     if not (protected := protected or next(iter(usable), None)):
         raise UnbubbleError(f"No property of {label} looks like a set of groups. Pass --protected.")
@@ -126,5 +128,16 @@ def _key(database: Database, label: str, names: list[str]) -> str:
     )
 
 
+def _are_groups(values: list[Any]) -> bool:
+    plain = all(isinstance(value, str | int) for value in values)
+    return plain and 2 <= len(values) < MOST_VALUES
+
+
 def _resembles(name: str, stems: Sequence[str]) -> bool:
-    return any(word.startswith(tuple(stems)) for word in name.lower().split("_"))
+    """Tell whether a word of the name starts with a stem.
+
+    >>> [_resembles(name, ["block"]) for name in ("HAS_BLOCKED", "hasBlocked", "UNBLOCKED")]
+    [True, True, False]
+    """
+    words = re.split(r"[\W_]|(?<=[a-z])(?=[A-Z])", name)
+    return any(word.lower().startswith(tuple(stems)) for word in words)
