@@ -9,6 +9,16 @@ from unbubble.connector.local_server import NEWEST, OLDEST, LocalServer
 
 RELEASES = {"5.26": (OLDEST, 5), "newest-cypher5": (NEWEST, 5), "newest-cypher25": (NEWEST, 25)}
 CHOSEN = os.environ.get("UNBUBBLE_NEO4J", ",".join(RELEASES)).split(",")
+# For a test that no release could change. It shares the first configuration's server.
+on_one_server = pytest.mark.parametrize("server", CHOSEN[:1], indirect=True)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Send all of a server's tests to one worker, so that no server is started twice."""
+    for item in items:
+        if hasattr(item, "callspec") and "server" in item.callspec.params:
+            item.add_marker(pytest.mark.xdist_group(item.callspec.params["server"]))
 
 
 @pytest.fixture(scope="session", params=CHOSEN)

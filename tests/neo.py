@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
+from secrets import token_hex
 
 import tomli_w
 
 import unbubble
+from tests.forked import Command, finished
 from unbubble.cypher import quoted
 
 JOB = {
@@ -59,15 +61,16 @@ class Neo:
             rows=list(zip(keys, people, strict=True)),
         )
         self.query(
-            f"UNWIND $rows AS row MATCH (a:{label} {{{key}: row[0]}}), (b:{label} {{{key}: row[1]}}) "
-            f"CREATE (a)-[:{link}]->(b)",
+            f"UNWIND $rows AS row MATCH (a:{label} {{{key}: row[0]}}) "
+            f"MATCH (b:{label} {{{key}: row[1]}}) CREATE (a)-[:{link}]->(b)",
             rows=[[keys[u], keys[v]] for u, v in zip(*graph.edges[:2], strict=True)],
         )
 
-    def config(self, name="friends", **settings):
+    def config(self, name="friends", *, file="config.toml", connection=(), **settings):
         """Write a config with one job, and return its path."""
-        path = self.folder / "config.toml"
-        content = {"neo4j": {"uri": self.server.uri}, "jobs": {name: JOB | settings}}
+        path = self.folder / file
+        neo4j = {"uri": self.server.uri, **dict(connection)}
+        content = {"neo4j": neo4j, "jobs": {name: JOB | settings}}
         path.write_text(tomli_w.dumps(content), "utf-8")
         return path
 
@@ -87,6 +90,17 @@ class Neo:
             timeout=300,
         )
 
+    def command(self, *arguments):
+        """Run the command to its end in a forked process, which is much quicker than `cli`."""
+        return finished(self.folder, *arguments, env={"NEO4J_PASSWORD": self.server.password})
+
+    def start_run(self, proxy, *, small_steps=True, **settings):
+        """Start `unbubble run` in a forked process, which reaches the server through a proxy."""
+        file = f"{token_hex(4)}.toml"
+        config = self.config(file=file, connection={"uri": proxy.uri}, **settings)
+        env = {"NEO4J_PASSWORD": self.server.password}
+        return Command(self.folder, "run", "--config", config, env=env, small_steps=small_steps)
+
     def lists(self, job="friends", key="id"):
         """Return each person's suggestions in order of rank, with `target` added."""
         found = defaultdict(list)
@@ -102,6 +116,15 @@ class Neo:
     def runs(self, job="friends"):
         text = "MATCH (r:UnbubbleRun {job: $job}) RETURN properties(r) ORDER BY r.started_at"
         return [row[0] for row in self.query(text, job=job)]
+
+    def job_transactions(self):
+        """Return the status of each transaction that a job has open on the server."""
+        text = "SHOW TRANSACTIONS YIELD metaData, status WHERE metaData.app = 'unbubble'"
+        return [row["status"] for row in self.query(text)]
+
+    def job_is_blocked(self):
+        # A new relationship takes its locks in the commit, and the status is then Closing.
+        return any(status.startswith(("Blocked", "Closing")) for status in self.job_transactions())
 
     def application_data(self, job="friends"):
         """Return everything in the database that the job does not own."""

@@ -1,0 +1,97 @@
+"""From a database that already exists to suggestions: init, check, run."""
+
+import pytest
+
+from tests.conftest import on_one_server
+from tests.neo import assert_whole
+from unbubble.algorithms.synthetic import generate
+from unbubble.config import load_config
+
+pytestmark = on_one_server
+GRAPH = generate(120, undeclared=0.1)
+
+
+def init(neo, *arguments):
+    return neo.command("init", "--uri", neo.server.uri, *arguments)
+
+
+def written_job(neo):
+    return load_config(neo.folder / "config.toml").jobs["friends"]
+
+
+def check_and_run(neo, key):
+    # The default predictor has its own tests, and takes longer.
+    with (neo.folder / "config.toml").open("a") as config:
+        config.write('predictor = "resource-allocation"\n')
+    before = neo.application_data()
+    check, run = neo.command("check"), neo.command("run")
+    assert (check.wait(), run.wait()) == (0, 0), check.err + run.err
+    assert "ready: 120 people" in check.out
+    assert "Warning" not in check.out
+    assert neo.application_data() == before
+    lists = neo.lists(key=key)
+    assert_whole(lists)
+    assert len(lists) == GRAPH.n
+    return lists
+
+
+def test_a_plain_network(neo):
+    neo.load(GRAPH)
+    assert "Person nodes, by their id, linked by KNOWS, with gender protected" in init(neo).out
+    check_and_run(neo, "id")
+    first = written_job(neo)
+    assert init(neo, "--force").wait() == 0
+    assert written_job(neo).changed({"predictor": first.predictor}) == first, "a run misled init"
+
+
+def test_followers_blocks_refusals_and_other_things(neo):
+    neo.load(GRAPH, label="User", key="userId", link="FOLLOWS")
+    neo.query(
+        "MATCH (u:User) SET u.name = 'User ' + u.userId, u.tags = [u.userId % 2], "
+        "u.gender = coalesce(['Prefer not to say', 'N/A'][u.userId % 12], u.gender) "
+        "CREATE (u)-[:WROTE]->(:Post {id: u.userId})-[:REPLIES_TO]->(:Post)"
+    )
+    neo.query(
+        "MATCH (a:User), (b:User) WHERE b.userId < 60 AND a.userId = 119 CREATE (b)-[:BLOCKED]->(a)"
+    )
+    assert "'Prefer not to say' looks like a refusal" in init(neo).out
+    job = written_job(neo)
+    assert (job.label, job.key, job.protected) == ("User", "userId", ["gender"])
+    assert (job.relationships, job.directed, job.exclude) == (["FOLLOWS"], True, ["BLOCKED"])
+    assert job.declined == ["N/A", "Prefer not to say"]
+    assert "tags" not in (neo.folder / "config.toml").read_text()
+    assert min(row["target"] for row in check_and_run(neo, "userId")[119]) >= 60
+
+
+def test_check_points_out_refusals_that_are_not_listed(neo):
+    neo.load(GRAPH)
+    neo.query("MATCH (p:Person) WHERE p.id < 9 SET p.gender = ['Rather not say', 'n/a'][p.id % 2]")
+    neo.config(declined=["N/A"])
+    assert "look like a refusal to say: 'Rather not say'. List" in neo.command("check").out
+
+
+def test_guesses_can_be_overruled_and_a_config_is_not_lost(neo):
+    neo.load(GRAPH)
+    neo.query("MATCH (p:Person) SET p:Staff, p.team = p.id % 3")
+    assert init(neo, "--label", "Staff", "--protected", "team").wait() == 0
+    assert "Pass --force" in init(neo).err
+    assert (written_job(neo).label, written_job(neo).protected) == ("Staff", ["team"])
+
+
+@pytest.mark.parametrize(
+    ("change", "arguments", "message"),
+    [
+        ("DETACH DELETE p", [], "Load the graph first"),
+        ("SET p = {id: p.id}", [], "Pass --protected"),
+        ("SET p.x = 1", ["--label", "Persons"], "Did you mean 'Person'?"),
+        ("SET p.x = 1", ["--protected", "Gender"], "Did you mean 'gender'?"),
+    ],
+)
+def test_where_it_cannot_guess_it_writes_nothing(neo, change, arguments, message):
+    neo.load(GRAPH)
+    neo.query(f"MATCH (p:Person) {change}")
+    command = init(neo, *arguments)
+    (line,) = command.err.splitlines()
+    assert command.wait() == 1
+    assert message in line
+    assert not (neo.folder / "config.toml").exists()
