@@ -50,10 +50,13 @@ def write_metrics(config: Config, failed: str | None = None) -> None:
     if (path := config.metrics_file) is None:
         return
     recorded = {}
-    # A new connection gives up at once on a server that is away.
-    with suppress(UnbubbleError), Database(config.neo4j) as database:
-        for name, job in config.jobs.items():
-            recorded[name] = _figures(Status.of(database, name, job, most=2))
+    try:
+        # A new connection gives up at once on a server that is away.
+        with Database(config.neo4j) as database:
+            for name, job in config.jobs.items():
+                recorded[name] = _figures(Status.of(database, name, job, most=2))
+    except UnbubbleError as error:
+        log.warning("The metrics keep their earlier figures. %s", error)
     earlier = _read(path)
     if failed:
         earlier[failed] |= {_ENDED: time.time(), _SUCCESS: 0}

@@ -83,7 +83,6 @@ class _Tender(Thread):
 
     def run(self) -> None:
         while not self.stopping.is_set():
-            self.wake.clear()
             try:
                 self._tend()
             except LeaseError:
@@ -93,6 +92,7 @@ class _Tender(Thread):
                 log.error("Job %s has to wait. %s", self.name, cause, extra={"job": self.name})
                 self.wake.wait(min(self.job.retry_seconds, LONGEST_PAUSE_SECONDS))
             self.wake.wait(self.poll_seconds)
+            self.wake.clear()
 
     def _tend(self) -> None:
         state = standing(self.database, self.name)
