@@ -16,7 +16,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.harness import Row, best_of, peak_memory
 from tests.datasets import files, folder, load
-from unbubble.algorithms.holdout import hide_edges
+from unbubble.algorithms.holdout import HIDDEN_SHARE, hide_edges
 from unbubble.algorithms.measures.segregation import modred, segregation
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
@@ -121,7 +121,7 @@ def agreement(scorer: Scorer, people: np.ndarray, k: int = 10) -> float:
 
 def ranking(predictor: LinkPredictor, graph: Graph) -> tuple[float, float, float]:
     """Return recall@10 with a tenth of the edges hidden, the agreement, and Q of the hits."""
-    split = hide_edges(graph, predictor.seed)[0]
+    split = hide_edges(graph, predictor.seed, share=HIDDEN_SHARE)[0]
     scorer, everyone = predictor.fit(split.graph), np.arange(graph.n, dtype=np.int32)
     shown = Edges(everyone.repeat(10), scorer.candidates(Sieve.top(10)).targets.ravel())
     hits = shown.take(Adjacency.of(graph.n, split.hidden, directed=False).contains(*shown[:2]))

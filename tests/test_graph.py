@@ -64,7 +64,7 @@ def test_a_bad_number_is_refused_without_showing_it():
 
 def test_splits_hide_different_tenths_and_keep_a_third_for_reporting():
     graph = generate(1000)
-    splits = hide_edges(graph, seed=0, folds=3)
+    splits = hide_edges(graph, seed=0, folds=3, share=0.1)
     hidden = [pairs(split.hidden) for split in splits]
     assert len(set().union(*hidden)) == sum(map(len, hidden))
     for split, links in zip(splits, hidden, strict=True):
@@ -88,4 +88,4 @@ def test_the_newest_edges_are_hidden_when_there_are_times():
     times = np.random.default_rng(0).random(graph.edges.size)
     (split,) = hide_edges(graph.with_edges(graph.edges._replace(times=times)), seed=0, folds=5)
     assert split.hidden.times.min() > split.graph.edges.times.max()
-    assert split.hidden.size == pytest.approx(graph.edges.size / 10, abs=1)
+    assert split.hidden.size == pytest.approx(graph.edges.size / 20, abs=1)

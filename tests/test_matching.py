@@ -8,7 +8,7 @@ import pytest
 from tests.graphs import allowed, random_graph
 from unbubble.algorithms.calibration import Calibration
 from unbubble.algorithms.fairness.base import wide_sieve
-from unbubble.algorithms.fairness.matching import match
+from unbubble.algorithms.fairness.matching import match, worth
 from unbubble.algorithms.lists import Pool
 from unbubble.algorithms.padding import pad
 from unbubble.algorithms.predictors import make_predictor
@@ -21,7 +21,7 @@ def test_matching_equals_taking_pairs_from_the_best_down(seed, cap):
     graph, k = random_graph(seed), 3
     found = make_predictor("common-neighbors").fit(graph).candidates(wide_sieve(graph, k))
     pool = Pool(graph, *found)
-    fair = pool.scores * np.exp(-0.7 * pool.costs[:, 0].astype(float))
+    fair = pool.scores * worth(0.7 * pool.costs[:, 0].astype(float))
     expected, shown = [[] for _ in range(graph.n)], Counter()
     for u, j in sorted(
         np.argwhere(pool.targets != NOBODY).tolist(), key=lambda s: -round(fair[*s], 9)
@@ -32,6 +32,13 @@ def test_matching_equals_taking_pairs_from_the_best_down(seed, cap):
             shown[v] += 1
     lists = match(pool, np.full((graph.n, 1), 0.7), k, cap)
     assert [row[row != NOBODY].tolist() for row in lists.targets] == expected
+
+
+def test_worth_falls_like_a_line_and_stays_positive():
+    values = worth(np.linspace(-40, 40, 801))
+    assert (np.diff(values) < 0).all()
+    assert values[-1] > 0
+    assert worth(np.array([-1, 0, 0.5])) == pytest.approx([2, 1, 0.5], abs=0.005)
 
 
 @pytest.mark.parametrize("seed", range(6))

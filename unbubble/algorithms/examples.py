@@ -10,7 +10,7 @@ import numpy as np
 
 from unbubble.algorithms.calibration import Calibration
 from unbubble.algorithms.fairness.slate import Checked
-from unbubble.algorithms.holdout import hide_edges, pair_draws
+from unbubble.algorithms.holdout import HIDDEN_SHARE, hide_edges, pair_draws
 from unbubble.algorithms.measures import accuracy
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.sampling import balanced
@@ -65,7 +65,10 @@ def fit_to_examples(predictor: LinkPredictor, graph: Graph, examples: Examples) 
 
 def fit_to_hidden_edges(predictor: LinkPredictor, graph: Graph) -> Fitted:
     """Rehearse as the job does, and calibrate on hidden edges and as many non-links."""
-    split, rng = hide_edges(graph, predictor.seed)[0], np.random.default_rng(predictor.seed)
+    split, rng = (
+        hide_edges(graph, predictor.seed, share=HIDDEN_SHARE)[0],
+        np.random.default_rng(predictor.seed),
+    )
     hidden = split.hidden.take(rng.permutation(split.hidden.size)[:_MOST_HIDDEN])
     unseen = balanced(graph, hidden.take(~split.lesson.teaches(*hidden[:2])), rng)
     (rehearsed,) = predictor.rehearse([split.lesson])

@@ -13,6 +13,10 @@ from numba import njit
 from unbubble.graph import Adjacency, Edges, Graph
 
 HIDDEN_SHARE = 0.1
+"""What the ranking protocol keeps from the product, and what reported intervals are sized for."""
+REHEARSAL_SHARE = 0.05
+"""What a run hides from itself. Each hidden link is one more good candidate than the real run will
+have, which flatters re-ranking; so a rehearsal hides little, and on a small graph is repeated."""
 TUNING_SHARE = 2 / 3
 # Streams of draws that must not depend on each other.
 _HIDING, _ROLE, _SAMPLE = 1, 2, 3
@@ -70,7 +74,9 @@ class Split:
         return Adjacency.of(self.graph.n, self.hidden.take(rows), directed=self.graph.directed)
 
 
-def hide_edges(graph: Graph, seed: int, folds: int = 1, share: float = HIDDEN_SHARE) -> list[Split]:
+def hide_edges(
+    graph: Graph, seed: int, folds: int = 1, share: float = REHEARSAL_SHARE
+) -> list[Split]:
     """Return splits that each hide another random share; or one that hides the newest edges.
 
     Edges without a time count as the oldest, and the draw settles equal times.

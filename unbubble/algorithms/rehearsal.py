@@ -7,7 +7,7 @@ import numpy as np
 
 from unbubble.algorithms.blocks import map_blocks
 from unbubble.algorithms.calibration import Calibration
-from unbubble.algorithms.holdout import HIDDEN_SHARE, Split, hide_edges, sample_people
+from unbubble.algorithms.holdout import REHEARSAL_SHARE, Split, hide_edges, sample_people
 from unbubble.algorithms.lists import Pool
 from unbubble.algorithms.predictors.base import LinkPredictor, Scorer
 from unbubble.algorithms.sieve import NOBODY, Candidates, Sieve
@@ -15,7 +15,7 @@ from unbubble.algorithms.trials import Trial
 from unbubble.graph import Graph
 
 # A small graph is rehearsed several times over, or the noise in Q would exceed Q itself.
-_HIDDEN_WANTED, _MOST_FOLDS = 30_000, 5
+_HIDDEN_WANTED, _MOST_FOLDS = 20_000, 8
 _FEWEST_HITS = 100
 _CALIBRATION_PAIRS = 2_000_000
 
@@ -31,7 +31,7 @@ class Rehearsal:
 
 
 def plan_splits(graph: Graph, predictor: LinkPredictor) -> list[Split]:
-    wanted = math.ceil(_HIDDEN_WANTED / (HIDDEN_SHARE * graph.edges.size + 1))
+    wanted = math.ceil(_HIDDEN_WANTED / (REHEARSAL_SHARE * graph.edges.size + 1))
     return hide_edges(graph, predictor.seed, 1 if predictor.costly else min(wanted, _MOST_FOLDS))
 
 

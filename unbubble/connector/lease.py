@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from datetime import UTC, datetime
 from secrets import token_hex
 from threading import Event, Thread
 from typing import Any, Self
@@ -25,7 +24,8 @@ class Lease:
 
     def __init__(self, database: Database, job: str, seconds: float) -> None:
         self.database, self.job, self._seconds = database, job, seconds
-        self.run = f"{datetime.now(UTC):%Y%m%dT%H%M%SZ}-{token_hex(4)}"
+        # Short, since every relationship stores it.
+        self.run = token_hex(6)
         self._identity = {"job": job, "run": self.run, "milliseconds": int(seconds * 1000)}
         self._done = Event()
         self._renewer = Thread(target=self._keep_renewing, daemon=True)

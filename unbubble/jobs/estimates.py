@@ -46,8 +46,5 @@ def accepted_modred(
     """Estimate it from the accepted pairs and their totals. `widening` multiplies the variance."""
     if not accepted.links or not today:
         return Estimate()
-    # A pair's cost is also its influence on Q, which gives the standard error.
-    influence = accepted.cost(pairs.sources, pairs.targets) ** 2
-    total = influence.sum() if pairs.weights is None else influence @ pairs.weights
-    error = math.sqrt(total * widening) / accepted.links / abs(today)
+    error = accepted.error(pairs) * math.sqrt(widening) / abs(today)
     return around(modred(today, accepted.value), error)

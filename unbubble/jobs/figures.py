@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from unbubble.algorithms.fairness.base import Reranker
-from unbubble.algorithms.holdout import TUNING_SHARE
+from unbubble.algorithms.holdout import HIDDEN_SHARE, REHEARSAL_SHARE, TUNING_SHARE
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.measures.segregation import modred, segregation, segregation_of
 from unbubble.algorithms.padding import pad
@@ -29,8 +29,8 @@ class Evidence:
     variants: list[Outcome]
     hidden: np.ndarray
     """For each person, how many hidden links there were to find."""
-    night_share: float
-    """The size of one whole split's hidden links, as a multiple of those measured on."""
+    future: float
+    """A tenth of the graph's links, as a multiple of the hidden links measured on."""
 
     @classmethod
     def gather(cls, trials: list[Trial], reranker: Reranker) -> Self:
@@ -47,8 +47,10 @@ class Evidence:
             np.zeros(len(plain.hits)),
         )
         fair, *variants = (padded(one.rank, one.cap) for one in [reranker, *reranker.variants()])
-        measured = len(trials) * (1 if trials[0].links is None else 1 - TUNING_SHARE)
-        return cls(plain, fair, variants, hidden, 1 / measured)
+        measured = (
+            REHEARSAL_SHARE * len(trials) * (1 if trials[0].links is None else 1 - TUNING_SHARE)
+        )
+        return cls(plain, fair, variants, hidden, HIDDEN_SHARE / measured)
 
     def overall(self) -> dict[str, Any]:
         hidden, had = self.hidden.sum(), self.plain.total
@@ -62,9 +64,9 @@ class Evidence:
         }
 
     def accepted_modred(self, outcome: Outcome, attribute: Attribute, today: float) -> Estimate:
-        """Estimate it, with an interval for what one more split's worth of links would show."""
+        """Estimate it, with an interval for what the next tenth more links would show."""
         accepted = outcome.segregation(attribute)
-        return accepted_modred(today, accepted, outcome.accepted, 1 + 1 / self.night_share)
+        return accepted_modred(today, accepted, outcome.accepted, 1 + 1 / self.future)
 
 
 def attribute_figures(

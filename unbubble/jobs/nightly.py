@@ -175,9 +175,8 @@ def _check_recall(summary: Summary, last: list[dict[str, Any]]) -> None:
 def _fingerprint(job: Job) -> str:
     """Return a digest of the settings that bear on recall."""
     bearing = set(Settings.model_fields) - {"dask", "store_inferred", "store_sensitive"} | _SUBGRAPH
-    return sha256(job.model_dump_json(include=bearing, exclude_defaults=True).encode()).hexdigest()[
-        :16
-    ]
+    chosen = job.model_dump_json(include=bearing, exclude_defaults=True)
+    return sha256(chosen.encode()).hexdigest()[:16]
 
 
 def _figures(summary: Summary | None) -> dict[str, object]:

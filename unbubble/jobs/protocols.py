@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unbubble.algorithms.examples import take
-from unbubble.algorithms.holdout import hide_edges
+from unbubble.algorithms.holdout import HIDDEN_SHARE, hide_edges
 from unbubble.algorithms.measures.accuracy import accuracy, auc
 from unbubble.algorithms.measures.parity import Gaps, parity
 from unbubble.algorithms.measures.segregation import modred, segregation_of
@@ -53,7 +53,7 @@ def ranking(
 
 def hide_from_job(graph: Graph, seed: int) -> tuple[Graph, Edges]:
     """Return the graph that a job may see, and the edges that it should find."""
-    split = hide_edges(graph, seed + _OWN_SEEDS)[0]
+    split = hide_edges(graph, seed + _OWN_SEEDS, share=HIDDEN_SHARE)[0]
     _require_enough(split.hidden.size)
     return split.graph, split.hidden
 

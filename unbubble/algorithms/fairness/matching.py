@@ -12,9 +12,11 @@ from unbubble.algorithms.blocks import map_blocks
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.sieve import NOBODY
 
+_BEND = 0.01
+
 
 def match(pool: Pool, strengths: np.ndarray, k: int, cap: int) -> Lists:
-    """Rank by score * exp(-strengths . costs), with (people, attributes) strengths; cap 0 is none."""
+    """Rank by score * worth(strengths . costs). Strengths have a row a person; cap 0 is none."""
     everyone, costs = np.arange(pool.graph.n), pool.costs
 
     def preferences(people: np.ndarray) -> tuple[np.ndarray, ...]:
@@ -24,6 +26,13 @@ def match(pool: Pool, strengths: np.ndarray, k: int, cap: int) -> Lists:
     if cap:
         _keep_matched(pool.targets, fair, order, k, cap)
     return Lists(*_gather(pool.targets, pool.scores, fair, order, k))
+
+
+@njit(cache=True, nogil=True)
+def worth(penalty: np.ndarray) -> np.ndarray:
+    """Return 1 - penalty, bent so that it nears 0 without reaching it. It takes scalars too."""
+    rest = 1 - penalty
+    return (rest + np.sqrt(rest * rest + _BEND)) / (1 + np.sqrt(1 + _BEND))
 
 
 @njit(cache=True, nogil=True)
@@ -44,7 +53,7 @@ def _preferences(
                 break
             for a in range(costs.shape[1]):
                 penalty += strengths[u, a] * costs[u, a, j]
-            value = scores[u, j] * np.exp(-penalty)
+            value = scores[u, j] * worth(penalty)
             # Candidates arrive with ties in key order, and equal values keep that order.
             while at > 0 and fair[i, at - 1] < value:
                 fair[i, at], order[i, at] = fair[i, at - 1], order[i, at - 1]

@@ -1,10 +1,12 @@
 """Re-rank so that the links people accept are less segregated.
 
-    fair_score = score * exp(-sum over attributes of lambda * cost)
+    fair_score = score * (1 - sum over attributes of lambda * cost)
 
-where cost is the pair's first-order effect on Q or r. The penalty is in proportion to the chance
-of the link, so it moves likely suggestions and not just the foot of a list, and it never prefers a
-worse candidate to a better one of the same group.
+where cost is the pair's first-order effect on Q or r, and the bracket is bent to stay above 0. This
+is the Lagrangian of expected hits against their expected segregation; exp(-lambda * cost) agrees
+with it for a small lambda, but for a large one pays too much for unlikely links between groups.
+The penalty is in proportion to the chance of the link, so it moves likely suggestions and not just
+the foot of a list, and it never prefers a worse candidate to a better one of the same group.
 
 Tuning raises every lambda step by step, on rehearsals. An attribute stops at its target. A group
 stops, for the lists of its own members, before it loses twice the accuracy budget. Everything
@@ -18,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unbubble.algorithms.fairness.base import Reranker, wide_sieve
-from unbubble.algorithms.fairness.matching import match
+from unbubble.algorithms.fairness.matching import match, worth
 from unbubble.algorithms.fairness.slate import Decision, Slate
 from unbubble.algorithms.fairness.tilt import Tilt
 from unbubble.algorithms.lists import Lists, Pool
@@ -29,10 +31,13 @@ from unbubble.graph import Edges, Graph
 
 TARGET, BUDGET, ROOM = "target", "accuracy budget", "no room"
 STRONGEST = 10.0
+_MOST_STEPS, _SLACK = 40, 0.03
 # The default cap, in lists of k. It is doubled until it costs no more than its share of the budget.
 _CAP_IN_K, _CAP_SHARE = 3, 0.25
 # A group's loss leans on the model's expectation as much as on this many hits.
 _PRIOR_HITS = 100
+# A target counts as reached once the rehearsal passes it by this many standard errors.
+_ERRORS = 1.0
 
 
 class _Reading(NamedTuple):
@@ -40,6 +45,7 @@ class _Reading(NamedTuple):
     group_losses: list[np.ndarray]
     """For each attribute, each band's loss of hits, plus a margin for error."""
     segregation: np.ndarray
+    """For each attribute, Q of the accepted links, plus a margin for error."""
 
 
 @dataclass
@@ -58,7 +64,7 @@ class Modred(Reranker):
 
     def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
         costs = np.column_stack([today.cost(*pairs[:2]) for today in pool.segregations])
-        return scores * np.exp(-(self._personal(pool.graph)[pairs.sources] * costs).sum(axis=1))
+        return scores * worth((self._personal(pool.graph)[pairs.sources] * costs).sum(axis=1))
 
     def decide(self, slate: Slate) -> Decision:
         tilt = Tilt(slate, self.goal)
@@ -85,21 +91,27 @@ class Modred(Reranker):
         self.strengths = np.zeros(len(goals))
         self.ceilings = [np.full(len(a.bands[1]) + 1, np.inf) for a in graph.protected]
         now = self._choose_cap(graph, trials, plain)
-        rising = now.segregation > goals
-        self.bounds = [ROOM if unmet else TARGET for unmet in rising]
-        while rising.any() and self.strengths.max() < STRONGEST:
-            before = self.strengths
+        unmet, spent = now.segregation > goals, False
+        for _ in range(_MOST_STEPS):
+            before, rising = self.strengths, unmet & (self.strengths < STRONGEST)
+            if spent or not rising.any():
+                break
             self.strengths = np.where(rising, np.minimum(before * 1.3 + 0.2, STRONGEST), before)
             then = self._read(trials, plain)
             if self._protect_groups(before.max(), now, then):
                 then = self._read(trials, plain)
             affordable = _crossing(now.loss, then.loss, self.goal.max_loss)
             reached = np.where(rising, _crossing(-now.segregation, -then.segregation, -goals), 2)
-            share = np.minimum(np.minimum(reached, affordable), 1)
+            share = min(reached.min(), affordable, 1)
             self.strengths = before + share * (self.strengths - before)
-            for a in np.flatnonzero(rising & (np.minimum(reached, affordable) <= 1)):
-                self.bounds[a], rising[a] = TARGET if reached[a] <= affordable else BUDGET, False
-            now = self._read(trials, plain) if rising.any() and (share < 1).any() else then
+            spent = bool(share == affordable)
+            now = self._read(trials, plain) if share < 1 and len(goals) > 1 else then
+            # One attribute's penalty can push another back off its target, which then rises again.
+            unmet = (now.segregation > goals + _SLACK * ~unmet * abs(today)) | (
+                rising & (share < 1)
+            )
+            unmet &= reached > share
+        self.bounds = [(BUDGET if spent else ROOM) if short else TARGET for short in unmet]
 
     def _choose_cap(self, graph: Graph, trials: Sequence[Trial], plain: Outcome) -> _Reading:
         chosen, budget = self.goal.max_exposure, self.goal.max_loss
@@ -138,7 +150,9 @@ class Modred(Reranker):
             loss = 1 - (has + _PRIOR_HITS * prior) / (had + _PRIOR_HITS)
             margin = np.minimum(1 / np.sqrt(had + 1), self.goal.max_loss / 2)
             group_losses.append(loss + margin)
-        values = np.array([fair.segregation(attribute).value for attribute in attributes])
+        accepted = [fair.segregation(attribute) for attribute in attributes]
+        errors = _ERRORS * (trials[0].links is not None)
+        values = np.array([q.value + errors * q.error(fair.accepted) for q in accepted])
         return _Reading(1 - fair.total / plain.total if plain.total else 0, group_losses, values)
 
     def _personal(self, graph: Graph) -> np.ndarray:

@@ -2,8 +2,8 @@
 
     odds(tilted) = odds(score) * exp(-sum over attributes of lambda * cost)
 
-The best pairs by tilted score are predicted. For the small chances in a list this is the job's
-formula; given pairs have chances near 1 too, and there the odds spare the near-certain links.
+The best pairs by tilted score are predicted. Unlike the candidates for a list, given pairs have
+chances near 1 too, and tilting the odds spares those near-certain links.
 Only the cut matters to modred, so a pair's fair score is its score, unless the tilt took it across
 the cut: then it stands just beyond the cut. That is the least change that gives those predictions.
 

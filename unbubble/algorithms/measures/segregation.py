@@ -75,6 +75,13 @@ class Segregation(ABC):
             return np.zeros(np.broadcast_shapes(sources.shape, targets.shape))
         return np.where(self.known[sources] & self.known[targets], self._cost(sources, targets), 0)
 
+    def error(self, pairs: Edges) -> float:
+        """Return the value's standard error, given the links that were totalled and their counts."""
+        # A link's cost is also its influence on the value.
+        influence = self.cost(pairs.sources, pairs.targets) ** 2
+        total = (influence if pairs.weights is None else influence * pairs.weights).sum()
+        return math.sqrt(total) / self.links if self.links else math.nan
+
 
 class Modularity(Segregation):
     def __init__(self, attribute: Attribute, pairs: Edges, weights: np.ndarray, directed: bool):

@@ -17,7 +17,13 @@ from functools import partial
 import numpy as np
 
 from unbubble.algorithms.blocks import map_blocks
-from unbubble.algorithms.holdout import HIDDEN_SHARE, Lesson, hide_edges, pair_draws, sample_people
+from unbubble.algorithms.holdout import (
+    REHEARSAL_SHARE,
+    Lesson,
+    hide_edges,
+    pair_draws,
+    sample_people,
+)
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.predictors.learned.context import Context, study
 from unbubble.algorithms.predictors.learned.network import Network, apply, train
@@ -99,7 +105,7 @@ def _training_rows(
         labels = lesson.links.contains(sources, targets).astype(np.float32)
         if newcomers:
             # Any of the links that they have could have been the hidden one.
-            labels = HIDDEN_SHARE * (labels + graph.outgoing.contains(sources, targets))
+            labels = REHEARSAL_SHARE * (labels + graph.outgoing.contains(sources, targets))
         draws = pair_draws(graph, sources, targets, lesson.seed, _SHUFFLE)
         # Mirror images, and the same pair in other lessons, go to other batches.
         draws = (draws + (sources < targets) / 2 + graph.edges.size * 0.618 * (share < 1)) % 1
