@@ -139,6 +139,11 @@ class Settings(_Strict):
         return validated(type(self), kept | dict(changes), "Options")
 
     @property
+    def secret(self) -> bool:
+        """Whether values are inferred, and nothing that is stored may give them away."""
+        return self.infer != "off" and not self.store_inferred
+
+    @property
     def targets(self) -> tuple[float, ...]:
         """The target of each protected attribute."""
         if isinstance(self.target_modred, dict):
@@ -254,7 +259,10 @@ def load_config(path: Path | str) -> Config:
     try:
         given = tomllib.loads(_read(path, "config file", "`unbubble init` writes one"))
     except tomllib.TOMLDecodeError as error:
-        raise UnbubbleError(f"{path} is not valid TOML: {error}. Correct that line.") from None
+        raise UnbubbleError(
+            f"{path} is not valid TOML: {error}. Correct that line; if it looks right, retype its "
+            "quotes and spaces."
+        ) from None
     for table, setting in ((given, "metrics_file"), (given.get("neo4j"), "password_file")):
         if isinstance(table, dict) and isinstance(table.get(setting), str):
             table[setting] = path.parent / Path(table[setting]).expanduser()

@@ -1,18 +1,14 @@
 """Commands that measure and explain: audit, simulate and report."""
 
 import os
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option, echo
 
 from unbubble.cli import options as o
-from unbubble.cli.console import say, working
+from unbubble.cli.console import say, show, working
 from unbubble.errors import UnbubbleError
-
-if TYPE_CHECKING:
-    from unbubble.jobs.wording import Block
 
 
 def audit(
@@ -54,7 +50,7 @@ def audit(
     if json:
         echo(found.model_dump_json(indent=2))
     else:
-        _show(describe_audit(found))
+        show(describe_audit(found))
 
 
 def simulate(
@@ -112,7 +108,7 @@ def simulate(
     if json:
         echo(result.model_dump_json(indent=2))
     else:
-        _show(describe_simulation(result))
+        show(describe_simulation(result))
     if plot:
         plot_simulation(result, plot)
         echo(f"Wrote {plot}.", err=json)
@@ -166,25 +162,6 @@ def report(
         o.check_outputs({"config": config, "out": out}, "out")
         subject = on_job(load_config(config), job)
     say([*write_report(subject, out), f"Wrote {out}."])
-
-
-def _show(blocks: Iterable["Block"]) -> None:
-    from rich.console import Console
-    from rich.table import Column, Table
-
-    # Users' text is never markup, and no table is cropped to fit.
-    console = Console(markup=False, emoji=False, highlight=False, width=1000)
-    for block in blocks:
-        if isinstance(block, str):
-            say([block])
-        else:
-            label, *figures = block.head
-            columns = (Column(name, justify="right") for name in figures)
-            table = Table(label, *columns, box=None, padding=(0, 0, 0, 2))
-            for row in block.rows:
-                table.add_row(*row)
-            console.print(table)
-        echo()
 
 
 _JOB_REPORT = ("job", "config", "out")

@@ -6,8 +6,7 @@ from typing import Annotated, Any
 from typer import Option, echo
 
 from unbubble.cli import options as o
-from unbubble.cli.analysis import _show
-from unbubble.cli.console import say, working
+from unbubble.cli.console import say, show, working
 
 
 def score(
@@ -121,7 +120,7 @@ def evaluate(
     if json:
         echo(result.model_dump_json(indent=2))
     else:
-        _show(result.describe())
+        show(result.describe())
     if plot:
         result.plot(plot)
         echo(f"Wrote {plot}.", err=json)

@@ -1,5 +1,6 @@
 """What the CLI prints: results on standard output; progress, logs and errors on standard error."""
 
+import io
 import logging
 import shutil
 import sys
@@ -7,9 +8,12 @@ import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import StrEnum
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from unbubble.jobs.wording import Block
 
 log = logging.getLogger("unbubble")
 
@@ -41,6 +45,8 @@ def configure(
     ] = False,
 ) -> None:
     global _format
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     _format = LogFormat.PLAIN if log_format == "auto" and not sys.stderr.isatty() else log_format
     handler = _CurrentStderr()
     if _format == "json":
@@ -86,6 +92,26 @@ def say(paragraphs: Iterable[str]) -> None:
         typer.echo(
             textwrap.fill(text, width, subsequent_indent="  ") if sys.stdout.isatty() else text
         )
+
+
+def show(blocks: Iterable["Block"]) -> None:
+    """Print paragraphs and tables."""
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    # Users' text is never markup, and no table is cropped to fit.
+    console = Console(markup=False, emoji=False, highlight=False, width=1000)
+    for block in blocks:
+        if isinstance(block, str):
+            say([block])
+        else:
+            label, *figures = block.head
+            columns = (Column(name, justify="right") for name in figures)
+            table = Table(label, *columns, box=None, padding=(0, 0, 0, 2))
+            for row in block.rows:
+                table.add_row(*row)
+            console.print(table)
+        typer.echo()
 
 
 def fail(message: str) -> None:

@@ -101,7 +101,7 @@ def score_pairs(graph: Graph, settings: Settings, pairs: Edges, train: Examples 
     with step("Deciding"):
         decision = reranker.decide(slate)
     # Beside `fair_score`, the score before fairness gives each pair's groups away.
-    plain = settings.infer == "off" or settings.store_inferred
+    plain = not settings.secret
     withheld = np.full(pairs.size, np.nan)
     columns = {
         "source": graph.keys[pairs.sources],

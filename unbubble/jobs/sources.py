@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Union
 from unbubble.config import Config, Settings
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph import Graph
-from unbubble.progress import step
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -40,16 +39,9 @@ def load(source: GraphLike, settings: Settings, attributes: Columns | None = Non
     if isinstance(source, Files):
         from unbubble.connector.files import read_graph
 
-        with step("Reading the graph") as counts:
-            graph = read_graph(
-                Path(source.nodes),
-                Path(source.edges),
-                exclude=Path(source.exclude) if source.exclude else None,
-                directed=settings.directed,
-                **named,
-            )
-            counts.update(people=graph.n, links=graph.edges.size)
-        return graph
+        exclude = Path(source.exclude) if source.exclude else None
+        nodes, edges = Path(source.nodes), Path(source.edges)
+        return read_graph(nodes, edges, exclude=exclude, directed=settings.directed, **named)
     from unbubble.connector.memory import from_matrix, from_networkx
 
     if hasattr(source, "is_directed"):

@@ -33,16 +33,20 @@ class Suggestions:
         follower = graph.directed & graph.outgoing.contains(targets, sources)
         grounds = (mutual > 0) | follower
         fallback = ~grounds & (padded[filled] | (graph.degrees[sources] <= _FEW_LINKS))
-        # Beside `fair_score` or `rank`, the order before fairness gives each pair's groups away.
-        plain = settings.infer == "off" or settings.store_inferred
-        sensitive = settings.store_sensitive
+        sensitive, plain = (
+            settings.store_sensitive,
+            settings.store_sensitive and not settings.secret,
+        )
         withheld = np.broadcast_to(np.nan, pairs.size)
+        # Anyone can work a score out from the graph, and would then read the penalty off a fair one.
+        fair_scores = _by_rank_alone(lists) if settings.secret else lists.fair_scores
         columns = {
             "rank": np.nonzero(filled)[1].astype(np.int16) + 1,
+            # Beside `rank`, the order before fairness gives each pair's groups away.
             "score": lists.scores[filled] if plain else withheld,
-            "fair_score": lists.fair_scores[filled] if sensitive else withheld,
+            "fair_score": fair_scores[filled] if sensitive else withheld,
             "modred": withheld,
-            "rank_before": pool.places(lists)[filled] if plain and sensitive else withheld,
+            "rank_before": pool.places(lists)[filled] if plain else withheld,
             "mutual": mutual,
             "fallback": fallback,
             "reason": _reasons(mutual, follower, fallback),
@@ -71,6 +75,12 @@ class Suggestions:
         keys, pairs = self.graph.keys, self.pairs
         ends = {"source": keys[pairs.sources[rows]], "target": keys[pairs.targets[rows]]}
         return ends | {name: column[rows] for name, column in self.columns.items()}
+
+
+def _by_rank_alone(lists: Lists) -> np.ndarray:
+    """Return, in every list, the mean fair score at each rank."""
+    means = np.where(lists.filled, lists.fair_scores, 0).mean(axis=0)
+    return np.broadcast_to(means, lists.fair_scores.shape)
 
 
 def _reasons(mutual: np.ndarray, follower: np.ndarray, fallback: np.ndarray) -> np.ndarray:
