@@ -115,7 +115,9 @@ def test_link_properties_that_the_job_cannot_use(people, settings, message):
 
 
 def test_the_remedy_for_an_unindexed_key_works(people):
-    people.query("MATCH (p:Person) SET p:Member, p.handle = 'm' + p.id")
-    people.config(label="Member", key="handle")
+    people.query("MATCH (p:Person) SET p:Member, p.nick = 'm' + p.id")
+    people.config(label="Member", key="nick")
     people.query(people.command("check").err.split("Run: ")[1])
     assert people.command("check").wait() == 0
+    name = people.value("SHOW CONSTRAINTS YIELD name, properties WHERE properties = ['nick']")
+    people.query(f"DROP CONSTRAINT {name}")

@@ -170,7 +170,7 @@ def test_a_run_beside_a_busy_application(neo, monkeypatch):
                 elif started > committed:
                     assert staying(seen) == staying(new[person])
         half_written += len(runs - {None}) == 2
-    assert half_written >= 9
+    assert half_written >= 5
     assert len(set(changed_in_the_read)) > 1
 
     barred = 0

@@ -5,6 +5,7 @@ import json
 import pytest
 
 import unbubble
+from tests.conftest import on_one_server
 from tests.neo import assert_whole
 from unbubble.algorithms.synthetic import generate
 from unbubble.config import load_config
@@ -77,6 +78,14 @@ def test_odd_names_give_the_lists_that_plain_names_give(people):
     assert people.command("clean", JOB, "--yes").wait() == 0
     assert not people.lists(JOB, KEY)
     assert people.application_data(JOB) == before
+
+
+@on_one_server
+def test_output_that_cannot_encode_a_name_still_prints(people):
+    people.env["PYTHONIOENCODING"] = "cp1252"
+    command = people.cli("init", "--uri", people.server.uri)
+    assert command.returncode == 0, command.stderr
+    assert "\\u4eba" in command.stdout
 
 
 def test_a_backslash_in_a_name_is_refused_and_never_guessed(neo):

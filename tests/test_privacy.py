@@ -83,6 +83,14 @@ def properties(rows):
     return {name for row in rows for name in row}
 
 
+def assert_fair_score_tells_only_the_rank(rows):
+    """Anyone can estimate the score from the graph, and a true fair score would then tell."""
+    steps = sorted({(int(row["rank"]), float(row["fair_score"])) for row in rows})
+    ranks, scores = zip(*steps, strict=True)
+    assert ranks == tuple(range(1, 11))
+    assert list(scores) == sorted(scores, reverse=True)
+
+
 def assert_modred_is_from_declared_values(inferring, plain):
     assert {pair for pair in inferring if "modred" in inferring[pair]} == {
         pair for pair in inferring if DECLARED.issuperset(pair)
@@ -143,6 +151,7 @@ def test_without_the_second_opt_in_nothing_inferred_is_stored(people):
     assert people.application_data() == before
     inferring = suggestions(people)
     assert properties(inferring.values()) == HARMLESS | {"fair_score", "modred"}
+    assert_fair_score_tells_only_the_rank(inferring.values())
     assert_modred_is_from_declared_values(inferring, plain)
 
 
@@ -152,6 +161,7 @@ def test_on_files_without_the_second_opt_in_nothing_inferred_is_written(files):
         for method in ("off", "decoupled")
     )
     assert properties(inferring.values()) - HARMLESS == {"source", "fair_score", "modred"}
+    assert_fair_score_tells_only_the_rank(inferring.values())
     assert_modred_is_from_declared_values(inferring, plain)
 
 
@@ -240,7 +250,7 @@ def test_what_names_a_pairs_groups_can_be_left_out(people):
     people.run(**PLAIN)
     ranks = {pair: row["rank"] for pair, row in suggestions(people).items()}
     people.run(**PLAIN, store_sensitive=False)
-    assert properties(suggestions(people).values()) == HARMLESS | {"score"}
+    assert properties(suggestions(people).values()) == HARMLESS
     assert {pair: row["rank"] for pair, row in suggestions(people).items()} == ranks
     people.run(**INFERRING, store_sensitive=False)
     assert properties(suggestions(people).values()) == HARMLESS

@@ -70,14 +70,16 @@ class _Strict(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _offer_near_match(cls, given: Any) -> Any:
-        if not isinstance(given, dict | cls):
+        if isinstance(given, cls):
+            return given
+        if not isinstance(given, dict):
             raise ValueError("a table of settings belongs here; use [neo4j] or [jobs.NAME]")
-        for name in given if isinstance(given, dict) else ():
+        for name, value in given.items():
             if name == "password":
                 raise ValueError("a password does not go here; set NEO4J_PASSWORD or password_file")
             if name not in cls.model_fields:
                 raise ValueError(_misplaced(name, cls))
-            if isinstance(given[name], bool) and cls.model_fields[name].annotation in (int, float):
+            if isinstance(value, bool) and cls.model_fields[name].annotation in (int, float):
                 raise ValueError(f"`{name}` is not a switch; give it a number")
         return given
 
@@ -230,7 +232,11 @@ class Config(_Strict):
 
 
 def _misplaced(name: str, model: type[BaseModel]) -> str:
-    homes = {Job: "under [jobs.NAME]", Connection: "under [neo4j]", Config: "above the first table"}
+    homes: dict[type[BaseModel], str] = {
+        Job: "under [jobs.NAME]",
+        Connection: "under [neo4j]",
+        Config: "above the first table",
+    }
     for home, place in homes.items() if model in homes else ():
         if name in home.model_fields:
             return f"{name!r} is in the wrong table; move it {place}"
