@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.paper_tables import print_markdown
+from benchmarks.harness import print_markdown
 from tests.datasets import load
 from unbubble.algorithms.fairness.base import wide_sieve
 from unbubble.algorithms.sieve import NOBODY, Candidates

@@ -1,11 +1,12 @@
 """What every benchmark shares: a result row, and ways to take time and peak memory."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 # Linux counts the memory of the process that forks, so a small one starts the command.
@@ -33,6 +34,18 @@ class Finished(NamedTuple):
     megabytes: float
     log: str
 
+    def step_seconds(self) -> dict[str, float]:
+        """Return the time of each step, from a log in JSON."""
+        lines = (json.loads(line) for line in self.log.splitlines() if line.startswith("{"))
+        return {line["step"]: line["seconds"] for line in lines if "step" in line}
+
+
+def print_markdown(table: Iterable[Sequence[str]], end: str = "\n") -> None:
+    head, *rows = table
+    for cells in head, ["---"] * len(head), *rows:
+        print("|", " | ".join(cells), "|")
+    print(end=end, flush=True)
+
 
 def best_of(work: Callable[[], object], repeats: int = 3) -> float:
     """Return the shortest of several timings, in seconds."""
@@ -57,6 +70,10 @@ def timed(argv: Sequence[object], env: Mapping[str, str] = {}) -> Finished:
             raise RuntimeError(f"{argv} failed:\n{done.stderr}")
         seconds, peak = map(float, report.read().split())
     return Finished(seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024), done.stderr)
+
+
+def unbubble(*arguments: object, env: Mapping[str, str] = {}) -> Finished:
+    return timed([sys.executable, "-m", "unbubble", "--log-format", "json", *arguments], env)
 
 
 def peak_memory(argv: Sequence[object]) -> tuple[float, float]:

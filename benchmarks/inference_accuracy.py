@@ -12,6 +12,7 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.harness import print_markdown
 from tests.datasets import load
 from unbubble.algorithms.inference import METHODS
 from unbubble.algorithms.inference.calibrated import infer
@@ -144,10 +145,7 @@ def mixing_rows() -> Iterator[list[str]]:
 
 def main() -> None:
     for rows in (method_rows(), contest_rows(), shuffled_rows(), mixing_rows()):
-        header = next(rows)
-        print(f"\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
-        for row in rows:
-            print(f"| {' | '.join(row)} |", flush=True)
+        print_markdown(rows)
 
 
 if __name__ == "__main__":

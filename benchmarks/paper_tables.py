@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks.harness import print_markdown
 from unbubble.algorithms.measures.homophily import Homophily, homophily
 from unbubble.algorithms.predictors.base import Examples
 from unbubble.algorithms.sampling import paper_split
@@ -121,13 +122,6 @@ def table_4(folder: Path, protected: str, repeats: int) -> Iterator[Sequence[str
             *(cell(found[q].mean, "z.4f") for q in ("q_ref", "q_pred")),
             cell(row.accuracy["accuracy"].mean, ".3f"),
         )
-
-
-def print_markdown(table: Iterable[Sequence[str]]) -> None:
-    head, *rows = table
-    for cells in head, ["---"] * len(head), *rows:
-        print("|", " | ".join(cells), "|")
-    print(flush=True)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

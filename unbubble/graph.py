@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 from numba import njit
@@ -162,6 +162,14 @@ class Graph:
         return Adjacency.of(self.n, pairs.simple(directed=self.directed), directed=self.directed)
 
     @cached_property
+    def tour(self) -> np.ndarray:
+        """Everyone, in an order that keeps friends close, so that work finds warm caches."""
+        (indptr, indices), linked = self.neighbors, self.degrees > 0
+        leader = np.arange(self.n)
+        leader[linked] = np.minimum(leader[linked], indices[indptr[:-1][linked]])
+        return np.argsort(leader[leader] << 32 | leader).astype(np.int32)
+
+    @cached_property
     def key_hashes(self) -> np.ndarray:
         """A uint64 for each person that stays the same as other people come and go."""
         if self.keys.dtype != object:
@@ -198,7 +206,7 @@ def _in_key_order(keys: Sequence[int | str] | np.ndarray) -> tuple[np.ndarray, n
     if isinstance(keys, np.ndarray) and keys.dtype.kind == "i":
         column = keys.astype(np.int64)
     else:
-        plain = [key.item() if isinstance(key, np.generic) else key for key in keys]
+        plain: list[Any] = [key.item() if isinstance(key, np.generic) else key for key in keys]
         kinds = set(map(type, plain))
         if odd := kinds - {int, str}:
             raise UnbubbleError(

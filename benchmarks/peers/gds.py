@@ -21,6 +21,7 @@ from unbubble.progress import step
 
 POM = Path(__file__).with_name("pom.xml")
 CACHE = POM.parents[1] / ".cache"
+PAGE_CACHE = {"server.memory.pagecache.size": "4g"}
 OPTIONS = {"concurrency": 2, "k": 10}
 
 PROJECT = """CALL gds.graph.project('people', 'Person', {KNOWS: {orientation: 'UNDIRECTED'}},
@@ -64,7 +65,7 @@ def gds_server(graph: Graph, heap: str = "4g") -> Iterator[LocalServer]:
     server = LocalServer(
         OLDEST,
         heap=heap,
-        settings={"dbms.security.procedures.unrestricted": "gds.*"},
+        settings={"dbms.security.procedures.unrestricted": "gds.*", **PAGE_CACHE},
         plugins=jars.glob("org.neo4j.gds.*"),
         java=Path(java),
         jars=jars,
@@ -84,6 +85,12 @@ def pipeline(server: LocalServer) -> tuple[float, list[tuple[int | str, int | st
         seconds = _run(driver, *PIPELINE)
         lists = driver.execute_query(PREDICTED).records
     return seconds, [(source, target) for source, targets in lists for target in targets]
+
+
+def clear(server: LocalServer) -> None:
+    """Drop what the pipeline made."""
+    with server.driver() as driver:
+        _run(driver, *CLEAR)
 
 
 def node_similarity(server: LocalServer) -> float:

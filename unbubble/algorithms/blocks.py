@@ -12,6 +12,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from unbubble.graph import Graph
 from unbubble.progress import track
 
 Work = Callable[[np.ndarray], tuple[np.ndarray, ...]]
@@ -42,25 +43,35 @@ def on_threads(work: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any
 runner: ContextVar[Runner] = ContextVar("runner", default=on_threads)
 
 
+def map_people(work: Work, graph: Graph) -> tuple[np.ndarray, ...]:
+    """Apply `work`, which returns a row for each person, to everyone; return rows in key order."""
+    order = graph.tour
+    return tuple(_joined(parts, order) for parts in _parts(work, order, local=False))
+
+
 def map_blocks(work: Work, rows: np.ndarray, *, local: bool = False) -> tuple[np.ndarray, ...]:
     """Apply `work` to blocks of `rows` and join the arrays that it returns, in order.
 
     `work` must pickle, unless it is `local`: too light a job to be worth sending to a cluster.
     """
+    return tuple(map(_joined, _parts(work, rows, local=local)))
+
+
+def _parts(work: Work, rows: np.ndarray, *, local: bool) -> list[list[np.ndarray]]:
     smallest = _SMALLEST_BLOCK * (16 if local else 1)
     count = max(1, min(len(rows) // smallest, max(_MOST_BLOCKS, 4 * threads())))
     blocks = np.array_split(rows, count)
     results = (on_threads if local else runner.get())(work, blocks)
-    columns = [list(parts) for parts in zip(*track(results, count), strict=True)]
-    return tuple(map(_joined, columns))
+    return [list(parts) for parts in zip(*track(results, count), strict=True)]
 
 
-def _joined(parts: list[np.ndarray]) -> np.ndarray:
+def _joined(parts: list[np.ndarray], places: np.ndarray | None = None) -> np.ndarray:
     """Concatenate, letting go of each part once it is copied, so that memory does not double."""
     whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), parts[0].dtype)
     end = len(whole)
     while parts:
         part = parts.pop()
-        whole[end - len(part) : end] = part
+        rows = slice(end - len(part), end)
+        whole[rows if places is None else places[rows]] = part
         end -= len(part)
     return whole

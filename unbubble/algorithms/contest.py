@@ -31,4 +31,4 @@ def strongest(rivals: Sequence[str], trials: Sequence[Trial], k: int) -> str | N
                 work = partial(make_predictor(name).fit(graph).block, Sieve.top(k))
                 lists[people] = map_blocks(work, people)[0]
             hits[entry] += links.contains_rows(pad(graph, lists, 0))[people].sum()
-    return rivals[hits.argmax() - 1] if hits.argmax() else None
+    return [None, *rivals][int(hits.argmax())]

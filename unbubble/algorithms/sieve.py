@@ -81,7 +81,7 @@ def best_of(
 @njit(cache=True, nogil=True)
 def _low_bar(scores: np.ndarray, count: int) -> float:
     """Return a score that at least `count` entries reach, to spare most insertions."""
-    if count < 24 or len(scores) < 4 * count:
+    if len(scores) < 4 * count:
         return 0.0
     # Each lane's best is a distinct entry, so the count-th best of those is reached often enough.
     lanes = scores[: 2 * count].copy()

@@ -69,7 +69,7 @@ InferOptions = Annotated[list[str] | None, _parameters("infer")]
 def open_graph(given: Mapping[str, Any]) -> tuple["Graph", "Settings"]:
     """Read the graph that a command's arguments name: files, or a job's graph in Neo4j.
 
-    `given` is the command's `locals()`. Those named like settings are settings, and override a job's.
+    `given` is the command's `locals()`. Those named like settings override a job's own.
     """
     from unbubble.config import Settings, load_config, validated
     from unbubble.jobs.sources import Files, load, load_job

@@ -56,8 +56,8 @@ def require_room(people: int, links: int, settings: Settings) -> Needs:
     needs, limit = estimate(people, links, settings), memory_limit()
     if needs.bytes > limit:
         raise UnbubbleError(
-            f"{people:,} people and {links:,} links need about {needs.bytes / 1e9:.1f} GB, and this "
-            f"machine has {limit / 1e9:.1f} GB. Lower `top_k`, split the graph with `filter`, or "
-            "use a larger machine."
+            f"{people:,} people and {links:,} links need about {needs.bytes / 1e9:.1f} GB, and "
+            f"this machine has {limit / 1e9:.1f} GB. Lower `top_k`, split the graph with `filter`, "
+            "or use a larger machine."
         )
     return needs

@@ -38,7 +38,7 @@ class Suggestions:
             settings.store_sensitive and not settings.secret,
         )
         withheld = np.broadcast_to(np.nan, pairs.size)
-        # Anyone can work a score out from the graph, and would then read the penalty off a fair one.
+        # Anyone can work a score out from the graph, and read the penalty off a fair score.
         fair_scores = _by_rank_alone(lists) if settings.secret else lists.fair_scores
         columns = {
             "rank": np.nonzero(filled)[1].astype(np.int16) + 1,

@@ -76,7 +76,7 @@ class Segregation(ABC):
         return np.where(self.known[sources] & self.known[targets], self._cost(sources, targets), 0)
 
     def error(self, pairs: Edges) -> float:
-        """Return the value's standard error, given the links that were totalled and their counts."""
+        """Return the value's standard error, given the links that were totalled."""
         # A link's cost is also its influence on the value.
         influence = self.cost(pairs.sources, pairs.targets) ** 2
         total = (influence if pairs.weights is None else influence * pairs.weights).sum()

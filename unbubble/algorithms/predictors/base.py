@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.blocks import map_people
 from unbubble.algorithms.holdout import Lesson
 from unbubble.algorithms.sieve import Candidates, Sieve
 from unbubble.graph import Graph
@@ -40,8 +40,7 @@ class Scorer(ABC):
 
     def candidates(self, sieve: Sieve) -> Candidates:
         """Return everyone's candidates."""
-        everyone = np.arange(self.graph.n, dtype=np.int32)
-        return Candidates(*map_blocks(partial(self.block, sieve), everyone))
+        return Candidates(*map_people(partial(self.block, sieve), self.graph))
 
 
 @dataclass

@@ -108,10 +108,8 @@ def _find_hubs(index: _Index, hub_degree: int) -> _Hubs:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _finish(index: _Index, u: int, v: int, total: float) -> float:
-    if index.jaccard and total > 0:
-        return total / (index.degrees[u] + index.degrees[v] - total)
-    return total
+def _jaccard(shared: float, degrees: int) -> float:
+    return shared / (degrees - shared) if shared else 0.0
 
 
 @njit(cache=True, nogil=True)
@@ -132,7 +130,7 @@ def _pair_scores(index: _Index, sources: np.ndarray, targets: np.ndarray) -> np.
             for w in row(index.neighbors, v):
                 if friend_of[w] == u:
                     total += index.weights[w]
-        scores[e] = _finish(index, u, v, total)
+        scores[e] = _jaccard(total, index.degrees[u] + index.degrees[v]) if index.jaccard else total
     return scores
 
 
@@ -170,8 +168,9 @@ def _top_candidates(
             size = _add_hubs(index, hubs, u, offered, pool, size, totals, hub_weights)
         for j in range(size):
             at = np.uint32(pool[j])
-            pool_scores[j] = _finish(index, u, at, totals[at])
-            totals[at] = 0
+            pool_scores[j], totals[at] = totals[at], 0
+        for j in range(size * index.jaccard):
+            pool_scores[j] = _jaccard(pool_scores[j], index.degrees[u] + index.degrees[pool[j]])
         sift(sieve, u, pool[:size], pool_scores[:size], kept.targets[i], kept.scores[i])
         totals[u] = 0
         for v in row(blocked, u):

@@ -73,7 +73,7 @@ class Learned(LinkPredictor):
     def _fit_to_examples(self, graph: Graph, examples: Examples) -> Scorer:
         context = study(graph)
         ways = [examples[:2]] if graph.directed else [examples[:2], examples[1::-1]]
-        parts = []
+        parts: list[tuple[np.ndarray, ...]] = []
         for way, (sources, targets) in enumerate(ways):
             order = np.lexsort((targets, sources))
             pairs = (sources[order], targets[order])

@@ -68,7 +68,9 @@ def _link_signals(graph: Graph) -> list[np.ndarray]:
         np.searchsorted(slots, first << 32 | second),
         np.searchsorted(slots, second << 32 | first),
     )
-    columns = [(value, [into, out]) for value in values]
+    columns: list[tuple[np.ndarray | int, list[np.ndarray]]] = [
+        (value, [into, out]) for value in values
+    ]
     columns += [(1, [into]), (1, [out])] if graph.directed else []
     signals = [np.zeros(len(slots), np.float32) for _ in columns]
     for signal, (value, places) in zip(signals, columns, strict=True):

@@ -131,8 +131,8 @@ def propose(
             count = _add(table, peers, _PEERS * (3 if few else 1), chosen, count)
     count = _add(table, context.popular, max(_POPULAR, shortlist.best // 2 - count), chosen, count)
     for marked in (barred, chosen[:count], np.full(1, u, np.int32)):
-        for v in marked:
-            table[v, _PATHS] = 0 if table[v, _PATHS] == -np.inf else -table[v, _PATHS]
+        for w in marked:
+            table[w, _PATHS] = 0 if table[w, _PATHS] == -np.inf else -table[w, _PATHS]
     return count
 
 

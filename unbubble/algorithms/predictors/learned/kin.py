@@ -58,7 +58,7 @@ def _typical_degree(graph: Graph) -> float:
 
 
 def _effort(graph: Graph) -> float:
-    """Return a multiple for the number of kin: more are better, and a small graph can afford them."""
+    """Return a multiple for the kin: more are better, and a small graph can afford them."""
     return min(max(_PEOPLE_AT_EASE / graph.n, 1), _MOST_EFFORT)
 
 

@@ -2,7 +2,8 @@
 
 Features are squashed by a signed logarithm, so that ratios become differences, then pass through
 two ReLU layers. Boosted trees cost over ten times as much to apply, and their steps reshuffle
-lists when the graph changes a little. Training is Adam on the log loss, averaged over its last steps.
+lists when the graph changes a little. Training is Adam on the log loss, and the weights are
+averaged over its last steps.
 """
 
 from itertools import pairwise
@@ -33,9 +34,9 @@ def train(features: np.ndarray, labels: np.ndarray, seed: int) -> Network:
     gains = np.divide(8, size, out=np.zeros_like(size), where=size > 1e-12).astype(np.float32)
     _squash_rows(features, gains)
     with threadpool_limits(1, "blas"):
-        # The features are highly correlated, and descent is several times faster once they are whitened.
+        # The features are highly correlated, and descent is far quicker once they are whitened.
         sample = features[:50_000].astype(np.float64)
-        centre = sample.mean(axis=0) if len(sample) else np.zeros(len(gains))
+        centre = sample.sum(axis=0) / max(len(sample), 1)
         variances, axes = np.linalg.eigh(
             (sample - centre).T @ (sample - centre) / (len(sample) + 1)
         )
@@ -88,7 +89,7 @@ def _descend(x: np.ndarray, y: np.ndarray, seed: int) -> list[np.ndarray]:
 
 
 @njit(cache=True, nogil=True, fastmath=True, inline="always")
-def _squash(value: float) -> float:
+def _squash(value: np.float32) -> np.float32:
     """Return about log2(1 + |value|) with the value's sign, read off the float's own bits."""
     bits = np.float32(np.float32(1) + abs(value)).view(np.int32)
     fraction = np.float32(bits & 0x7FFFFF) * np.float32(2.0**-23)

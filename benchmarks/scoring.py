@@ -1,0 +1,41 @@
+"""Everyone's top 10 by Adamic-Adar, against sparse_dot_topn on as many threads."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix, diags
+from sparse_dot_topn import sp_matmul_topn
+
+from benchmarks.graphs import generated
+from benchmarks.harness import Row, best_of
+from tests.datasets import load
+from unbubble.algorithms.blocks import threads
+from unbubble.algorithms.predictors import make_predictor
+from unbubble.algorithms.sieve import Sieve
+from unbubble.graph import Graph
+
+
+def measure(data: Path) -> Iterator[Row]:
+    yield compare("cornell5", load("cornell5"), "4x", 5)
+    yield compare("1M people", generated(1_000_000), "2x", 3)
+
+
+def top_ten(graph: Graph, predictor: str, repeats: int) -> float:
+    """Return the seconds from the adjacency matrix, which the peers are handed too."""
+    return best_of(lambda: make_predictor(predictor).fit(graph).candidates(Sieve.top(10)), repeats)
+
+
+def compare(name: str, graph: Graph, target: str, repeats: int) -> Row:
+    links = csr_matrix(graph.matrix())
+    weighted = diags(1 / np.log(np.maximum(graph.degrees, 2))) @ links
+    peer = best_of(lambda: sp_matmul_topn(links, weighted, top_n=10, n_threads=threads()), repeats)
+    note = "The peer's ten still include the person and their friends"
+    return Row(
+        f"Top-10 Adamic-Adar, {name}",
+        "sparse_dot_topn",
+        top_ten(graph, "adamic-adar", repeats),
+        peer,
+        target,
+        note,
+    )
