@@ -203,25 +203,28 @@ def test_a_connection_cut_while_idle(people, proxy, monkeypatch, silently):
 
 def test_a_run_that_stalls_past_its_lease_writes_nothing_when_it_wakes(people, proxy):
     people.run()
-    late = proxy.trap("publish", 8)
+    # Two batches are under way at a time, so it takes two traps to hold a run still.
+    late = [proxy.trap("publish", 8) for _ in range(2)]
     with people.start_run(proxy, predictor="jaccard", top_k=12, lease_seconds=1) as stalled:
-        late.wait()
+        late[1].wait()
         stalled.signal(signal.SIGSTOP)
         wait_for(lambda: psutil.Process(stalled.pid).status() == psutil.STATUS_STOPPED)
         wait_for(lambda: not people.job_transactions())
-        halfway = proxy.trap("publish", 3)
+        halfway = [proxy.trap("publish", 3) for _ in range(2)]
         with people.start_run(proxy, predictor="preferential-attachment") as successor:
-            halfway.wait()
+            halfway[1].wait()
             wait_for(lambda: not people.job_transactions())
             before = authors(people)
             assert len(set(before)) == 3
             stalled.signal(signal.SIGCONT)
-            late.release()
+            for trap in late:
+                trap.release()
             assert stalled.wait() == 1
             assert "stalled past its lease" in stalled.err
             assert authors(people) == before
             assert statuses(people) == ["published", "failed", "running"]
-            halfway.release()
+            for trap in halfway:
+                trap.release()
             assert successor.wait() == 0, successor.err
     assert_finished(people)
 

@@ -1,8 +1,7 @@
 """The one way to Neo4j: statements with parameters, retried, with faults put in users' words."""
 
 import logging
-from collections.abc import Callable
-from typing import Any, Generic, Self, TypeVar
+from typing import Any, Self
 
 import neo4j
 from neo4j.exceptions import (
@@ -18,7 +17,6 @@ from unbubble.config import Connection
 from unbubble.errors import UnbubbleError
 from unbubble.progress import log
 
-T = TypeVar("T")
 PATIENCE_SECONDS = 180
 STATEMENT_SECONDS = 1800
 # A connection that has been idle this long is tested before use, and has this long to answer.
@@ -113,23 +111,6 @@ class Database:
                 "scheme in `uri` (neo4j+s:// for TLS)."
             )
         return UnbubbleError(text)
-
-
-class Batches(Generic[T]):
-    """Runs steps of a size that is halved, for good, whenever Neo4j lacks the memory."""
-
-    def __init__(self, size: int, smallest: int = 1) -> None:
-        self.size, self._smallest = size, smallest
-
-    def run(self, attempt: Callable[[int], T]) -> T:
-        while True:
-            try:
-                return attempt(self.size)
-            except OutOfDatabaseMemory:
-                if self.size <= self._smallest:
-                    raise
-                self.size = max(self.size // 2, self._smallest)
-                log.info("Neo4j is short of memory; going on in steps of %d.", self.size)
 
 
 def _open(connection: Connection) -> neo4j.Driver:

@@ -8,7 +8,7 @@ import numpy as np
 
 from unbubble.attribute import Attribute
 from unbubble.config import Job, is_spliceable
-from unbubble.connector.database import Batches
+from unbubble.connector.batches import Batches
 from unbubble.connector.lease import Lease
 from unbubble.connector.publisher import cypher_values, sweep
 from unbubble.cypher import quoted, statement
@@ -50,8 +50,7 @@ def _write(lease: Lease, job: Job, keys: np.ndarray, attribute: Attribute) -> in
     names = _names(lease, attribute.name)
     text = statement("inferred_write", job, attribute=quoted(attribute.name), **names)
 
-    def write(size: int) -> int:
-        rows = slice(done, done + size)
+    def write(rows: slice) -> int:
         return lease.write(
             text,
             people=keys[people[rows]].tolist(),
@@ -59,11 +58,7 @@ def _write(lease: Lease, job: Job, keys: np.ndarray, attribute: Attribute) -> in
             probabilities=cypher_values(chances[rows]),
         )
 
-    batches, done, stored = Batches[int](_PEOPLE_PER_BATCH), 0, 0
-    while done < len(people):
-        stored += batches.run(write)
-        done += batches.size
-    return stored
+    return sum(Batches(_PEOPLE_PER_BATCH).over(len(people), write))
 
 
 def _remove(lease: Lease, attribute: str, unwanted: str) -> int:

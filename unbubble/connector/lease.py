@@ -42,9 +42,15 @@ class Lease:
         with suppress(UnbubbleError):
             self.database.write(statement("lease_release"), **self._identity)
 
-    def write(self, body: str, /, **parameters: object) -> Any:
-        """Run a statement, which reads $job and $run and returns `result`, if still the holder."""
-        rows = self.database.write(statement("fenced", body=body), **self._identity, **parameters)
+    def write(
+        self, body: str, reading: str = "RETURN null AS found", /, **parameters: object
+    ) -> Any:
+        """Run a statement, which reads $job and $run and returns `result`, if still the holder.
+
+        `reading` runs first, in the same transaction, and hands it `found`.
+        """
+        text = statement("fenced", reading=reading, body=body)
+        rows = self.database.write(text, **self._identity, **parameters)
         if not rows:
             raise LeaseError(
                 f"This run of {self.job!r} stalled past its lease, and another took over. It wrote "

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from itertools import repeat
-from typing import Any
 
 import numpy as np
 
 from unbubble.config import Job
-from unbubble.connector.database import Batches, Database
+from unbubble.connector.batches import Batches
+from unbubble.connector.database import Database
 from unbubble.cypher import statement
 from unbubble.graph import Edges
-from unbubble.progress import advance
 
 SUGGESTIONS_PER_PAGE = 100_000
 
@@ -23,14 +22,10 @@ def read_offers(
     position = {key: at for at, key in enumerate(people)}
     text = statement("read_lists", job)
 
-    def read(size: int) -> Any:
-        return database.read(text, job=name, people=people[done : done + size])[0]
-
-    batches, done = Batches[Any](SUGGESTIONS_PER_PAGE // job.top_k), 0
-    while done < len(people):
-        places, ends, ranks = batches.run(read)
+    def read(rows: slice) -> tuple[Edges, np.ndarray]:
+        places, ends, ranks = database.read(text, job=name, people=people[rows])[0]
         targets = np.fromiter(map(position.get, ends, repeat(-1)), np.int32, len(ends))
-        pairs, inside = Edges(np.array(places, np.int32) + done, targets), targets >= 0
-        yield pairs.take(inside), np.array(ranks, np.int32)[inside]
-        done += batches.size
-        advance(done, len(people))
+        pairs, inside = Edges(np.array(places, np.int32) + rows.start, targets), targets >= 0
+        return pairs.take(inside), np.array(ranks, np.int32)[inside]
+
+    return Batches(SUGGESTIONS_PER_PAGE // job.top_k).over(len(people), read, at_once=2)

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from unbubble.config import Job
-from unbubble.connector.database import Batches
+from unbubble.connector.batches import Batches
 from unbubble.connector.lease import Lease
 from unbubble.cypher import quoted, statement
 from unbubble.graph import Edges
-from unbubble.progress import advance, step
+from unbubble.progress import step
 
 # Writing locks both ends, so transactions are kept to a fraction of a second.
-RELATIONSHIPS_PER_BATCH = 5_000
+RELATIONSHIPS_PER_BATCH = 2_500
 _SCANNED_AT_ONCE = 100_000
 
 
@@ -24,27 +24,25 @@ def publish(
     # `rank` is counted at write time, so that it has no gaps where someone has left since the read.
     names = [name for name in columns if name != "rank"]
     fields = ", ".join(f"{quoted(name)}: $c{at}[i]" for at, name in enumerate(names))
-    text = statement("publish", job, columns=fields)
-    starts = np.searchsorted(pairs.sources, np.arange(len(keys) + 1))
-    batches = Batches[list[int]](max(1, RELATIONSHIPS_PER_BATCH // job.top_k))
+    texts = statement("publish", job, columns=fields), statement("publish_check", job)
+    starts = np.searchsorted(pairs.sources, np.arange(len(keys) + 1, dtype=pairs.sources.dtype))
 
-    def write(size: int) -> list[int]:
-        bounds = starts[done : done + size + 1]
+    def write(people: slice) -> list[int]:
+        bounds = starts[people.start : people.stop + 1]
         rows = slice(bounds[0], bounds[-1])
         return lease.write(
-            text,
-            people=keys[done : done + size].tolist(),
+            *texts,
+            people=keys[people].tolist(),
             starts=(bounds - bounds[0]).tolist(),
             targets=keys[pairs.targets[rows]].tolist(),
             **{f"c{at}": cypher_values(columns[name][rows]) for at, name in enumerate(names)},
         )
 
     with step("Publishing") as counts:
-        done = written = kept = 0
-        while done < len(keys):
-            in_batch, kept_in_batch = batches.run(write)
-            done, written, kept = done + batches.size, written + in_batch, kept + kept_in_batch
-            advance(done, len(keys))
+        # One batch is sent and checked while another writes. The lease keeps the writes apart,
+        # so they cannot deadlock.
+        batches = Batches(RELATIONSHIPS_PER_BATCH // job.top_k).over(len(keys), write, at_once=2)
+        written, kept = map(sum, zip(*batches, strict=True))
         counts.update(written=written, kept=kept, removed_from_leavers=drop_stale_lists(lease))
     return counts
 
@@ -56,15 +54,14 @@ def drop_stale_lists(lease: Lease) -> int:
 
 def sweep(lease: Lease, find: str, remove: str) -> int:
     """Find nodes in one scan and act on them in batches, until no more are found."""
-    scans, batches, removed = Batches[list[str]](_SCANNED_AT_ONCE), Batches[int](500), 0
+    scans, batches, removed = Batches(_SCANNED_AT_ONCE), Batches(500), 0
     while owners := scans.run(
         lambda most: lease.database.value(find, job=lease.job, run=lease.run, most=most)
     ):
-        last_scan = len(owners) < scans.size
-        while owners:
-            removed += batches.run(lambda size: lease.write(remove, owners=owners[:size]))
-            del owners[: batches.size]
-        if last_scan:
+        removed += sum(
+            batches.over(len(owners), lambda rows: lease.write(remove, owners=owners[rows]))
+        )
+        if len(owners) < scans.size:
             break
     return removed
 

@@ -14,7 +14,8 @@ import numpy as np
 
 from unbubble.attribute import Attribute
 from unbubble.config import Job
-from unbubble.connector.database import Batches, Database
+from unbubble.connector.batches import Batches
+from unbubble.connector.database import Database
 from unbubble.cypher import filter_values, quoted, statement
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
@@ -75,7 +76,7 @@ def _pages(database: Database, name: str, job: Job, columns: list[str]) -> Itera
         link = f"[{link}, {weight}, {time}]"
     attributes = ", ".join(f"a.{quoted(column)}" for column in columns)
     text = statement("read_page", job, link=link, attributes=attributes)
-    batches = Batches[list[Any]](PAGE, smallest=2)
+    batches = Batches(PAGE, smallest=2)
 
     def read(first: int | str, size: int) -> list[Any]:
         return database.value(text, job=name, first=first, size=size, **filter_values(job))
