@@ -31,7 +31,9 @@ def mean_figures(attribute, **options):
         result = unbubble.suggest(hidden.graph, protected=attribute, **options)
         real = hidden.accepted_modred(result, hidden.graph.attribute(attribute))
         shown = result.summary.attributes[0].accepted_modred
-        rows.append([hidden.hits(result).size / hidden.plain_hits(), real, shown.low < real < shown.high])
+        rows.append(
+            [hidden.hits(result).size / hidden.plain_hits(), real, shown.low < real < shown.high]
+        )
     return np.mean(rows, axis=0)
 
 
@@ -95,7 +97,9 @@ def test_inference_lowers_segregation_on_the_true_genders():
         partial = replace(truth, codes=np.where(shown, truth.codes, -1).astype(np.int32))
         graph, options = replace(hidden.graph, protected=(partial,)), {"predictor": "jaccard"}
         blind, *seeing = (
-            hidden.accepted_modred(unbubble.suggest(graph, protected="gender", infer=how, **options))
+            hidden.accepted_modred(
+                unbubble.suggest(graph, protected="gender", infer=how, **options)
+            )
             for how in ("off", "decoupled", "auto")
         )
         gains.append(np.subtract(seeing, blind))

@@ -260,6 +260,12 @@ def row(adjacency: Adjacency, u: int) -> np.ndarray:
 @njit(cache=True, nogil=True)
 def has(adjacency: Adjacency, u: int, v: int) -> bool:
     """Tell whether v is in person u's row, inside a kernel."""
+    return slot_of(adjacency, u, v) >= 0
+
+
+@njit(cache=True, nogil=True)
+def slot_of(adjacency: Adjacency, u: int, v: int) -> int:
+    """Return where in `indices` person u's row has v, or -1."""
     low, high = adjacency.indptr[u], adjacency.indptr[u + 1]
     end = high
     while low < high:
@@ -268,7 +274,7 @@ def has(adjacency: Adjacency, u: int, v: int) -> bool:
             low = middle + 1
         else:
             high = middle
-    return low < end and adjacency.indices[low] == v
+    return low if low < end and adjacency.indices[low] == v else -1
 
 
 @njit(cache=True, nogil=True)

@@ -1,7 +1,7 @@
 """Turn a predictor's raw score into the chance that the link forms, without changing any order.
 
-Candidates are put in bins that hold equally many true links, the bins' rates are made increasing
-by isotonic regression, and the map joins them with straight lines. It starts just above zero at a
+Candidates are put in bins that hold equally many true links, neighbouring bins are merged until
+their rates increase, and the map joins them with straight lines. It starts just above zero at a
 raw score of 0 and approaches, but never reaches, a ceiling past the last bin.
 """
 
@@ -27,8 +27,6 @@ class Calibration:
         >>> bool(np.all(np.diff(calibrate(np.array([0, 0.5, 3, 50, 51]))) > 0))
         True
         """
-        from scipy.optimize import isotonic_regression
-
         if not (raw > 0).any():
             return cls(np.array([0.0, 1.0]), np.array([0.001, 0.1]))
         bins = int(np.clip(formed.sum() // _LINKS_PER_BIN, 1, _MOST_BINS))
@@ -37,11 +35,13 @@ class Calibration:
         cuts = np.unique(np.quantile(raw[formed], shares)) if bins > 1 else raw[:0]
         which = np.searchsorted(np.union1d(cuts, [0.0]), raw)
         count, links, total = (np.bincount(which, w) for w in (None, formed, raw))
-        count, links, total = (column[count > 0] for column in (count, links, total))
-        rate = (links + 0.5) / (count + 1)
-        merged = isotonic_regression(rate, weights=count)
-        starts = merged.blocks[:-1]
-        knots, chance = np.add.reduceat(total, starts) / merged.weights, merged.x[starts]
+        bins_so_far: list[np.ndarray] = []
+        for merged in np.column_stack([links + 0.5, count + 1, total, count])[count > 0]:
+            while bins_so_far and _rate(bins_so_far[-1]) >= _rate(merged):
+                merged = merged + bins_so_far.pop()
+            bins_so_far.append(merged)
+        sums = np.transpose(bins_so_far)
+        knots, chance = sums[2] / sums[3], _rate(sums)
         if knots[0] > 0:
             knots, chance = np.append(0, knots), np.append(chance[0] / 20, chance)
         if len(knots) == 1:
@@ -54,3 +54,7 @@ class Calibration:
         excess = raw[beyond] / self.raw[-1] - 1
         chance[beyond] += min(top, 1 - top) * excess / (1 + excess)
         return chance
+
+
+def _rate(sums: np.ndarray) -> np.ndarray:
+    return sums[0] / sums[1]

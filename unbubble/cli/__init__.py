@@ -1,5 +1,7 @@
 """The `unbubble` command. Commands import what they need when they run, so --help is instant."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -22,6 +24,10 @@ for module in (demo, job, operate, files, compare, analysis):
 
 
 def main() -> None:
+    # Loading numba makes a million objects that are never garbage. Searching them for cycles, as
+    # they load and again on exit, would take a fifth of a small run.
+    gc.set_threshold(500_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="unbubble")
     except UnbubbleError as error:

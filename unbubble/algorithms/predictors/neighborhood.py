@@ -22,10 +22,12 @@ from numba import njit
 
 from unbubble.algorithms.blocks import map_blocks
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
+from unbubble.algorithms.prefetch import prefetch
 from unbubble.algorithms.sieve import Candidates, Sieve, sift
 from unbubble.graph import Adjacency, Graph, has, row
 
 HUB_DEGREE = 5_000
+_LOOKAHEAD = 32
 
 
 class _Index(NamedTuple):
@@ -150,6 +152,8 @@ def _top_candidates(
     hub_weights = np.zeros(n if len(hubs.members.indices) else 0)
     for i in range(len(people)):
         u, size = people[i], 0
+        for w in row(index.neighbors, people[min(i + 1, len(people) - 1)])[:_LOOKAHEAD]:
+            prefetch(indices, indptr[w], min(indptr[w + 1], indptr[w] + _LOOKAHEAD))
         # Whoever is not allowed starts below zero, and so never enters the pool.
         totals[u] = -np.inf
         for v in row(blocked, u):

@@ -10,9 +10,8 @@ FOREACH (s IN [s IN old WHERE NOT coalesce(s IN kept, false)] | DELETE s)
 WITH a, rows, others, kept
 UNWIND range(0, size(rows) - 1) AS place
 WITH a, others[place] AS b, kept[place] AS s, rows[place] AS i, place
-WITH a, b, s, {job: $job, run: $run, rank: place + 1, {{columns}}} AS properties
-SET s = properties
+SET s = {job: $job, run: $run, rank: place + 1, {{columns}}}
 FOREACH (_ IN CASE WHEN s IS NULL THEN [1] ELSE [] END |
-  CREATE (a)-[new:SUGGESTED]->(b) SET new = properties
+  CREATE (a)-[:SUGGESTED {job: $job, run: $run, rank: place + 1, {{columns}}}]->(b)
 )
 RETURN [count(*), count(s)] AS result

@@ -2,7 +2,8 @@
 
     kin.py       a ridge regression for each person, on the people most like them
     context.py   the graph's direction, weights, times and properties, ready to read
-    features.py  candidates, and what is known of each pair
+    view.py      the graph as one person sees it, and their candidates
+    features.py  what is known of each pair
     network.py   the model
     scoring.py   the loops over people
 
@@ -36,7 +37,7 @@ from unbubble.algorithms.sieve import Candidates, Sieve
 from unbubble.graph import Graph
 
 # People are sampled until their hidden links number about this many.
-_TRAINING_LINKS, _MOST_TRAINING_PEOPLE = 50_000, 20_000
+_TRAINING_LINKS, _MOST_TRAINING_PEOPLE = 30_000, 20_000
 _NEWCOMER_SHARE = 0.1
 _SHUFFLE = 11
 
@@ -56,8 +57,8 @@ class Learned(LinkPredictor):
         contexts = [study(lesson.graph) for lesson in lessons]
         parts = [
             part
-            for lesson, context in zip(lessons, contexts, strict=True)
-            for part in _training_rows(lesson, context, 1 / len(lessons))
+            for turn, (lesson, context) in enumerate(zip(lessons, contexts, strict=True))
+            for part in _training_rows(lesson, context, turn, len(lessons))
         ]
         network = self.network = self._trained(parts)
         return (_Scorer(lesson.graph, contexts.pop(0), network) for lesson in lessons)
@@ -85,19 +86,19 @@ class Learned(LinkPredictor):
         draws, features, labels = map(np.concatenate, zip(*parts, strict=True))
         parts.clear()
         order = np.argsort(draws, kind="stable")
-        return train(features[order], labels[order], self.seed)
+        return train(features.take(order, axis=0), labels[order], self.seed)
 
 
 def _training_rows(
-    lesson: Lesson, context: Context, share: float
+    lesson: Lesson, context: Context, turn: int, turns: int
 ) -> Iterator[tuple[np.ndarray, ...]]:
     """Yield a place in the shuffle, the features and the label of sampled people's candidates."""
     graph = lesson.graph
     links_each = max(len(lesson.links.indices), 1) / graph.n
-    count = share * min(_TRAINING_LINKS / links_each, _MOST_TRAINING_PEOPLE)
+    count = min(_TRAINING_LINKS / links_each, _MOST_TRAINING_PEOPLE) / turns
     for newcomers in (False, True):
         wanted = _NEWCOMER_SHARE * min(count, graph.n) if newcomers else count
-        people = sample_people(graph, round(wanted), lesson.seed)
+        people = sample_people(graph, round(wanted), lesson.seed + turn)
         sources, targets, features = map_blocks(
             partial(described_candidates, context, newcomers), people
         )
@@ -108,7 +109,7 @@ def _training_rows(
             labels = REHEARSAL_SHARE * (labels + graph.outgoing.contains(sources, targets))
         draws = pair_draws(graph, sources, targets, lesson.seed, _SHUFFLE)
         # Mirror images, and the same pair in other lessons, go to other batches.
-        draws = (draws + (sources < targets) / 2 + graph.edges.size * 0.618 * (share < 1)) % 1
+        draws = (draws + (sources < targets) / 2 + turn / (2 * turns)) % 1
         yield draws[taught], features[taught], labels[taught]
 
 

@@ -25,7 +25,7 @@ from unbubble.graph import Adjacency, Graph, row
 SELF_WEIGHT = 3.0
 HUB_DEGREE = 1_000
 _FEWEST_KIN, _MOST_KIN, _SWEEPS = 8, 96, 3
-_PEOPLE_AT_EASE, _MOST_EFFORT = 15_000, 3
+_PEOPLE_AT_EASE, _MOST_EFFORT = 24_000, 3
 TRAITS = 5
 
 
@@ -105,7 +105,7 @@ def _solve(
             scratch[s] = 0
         kin, weights = all_kin[at : at + sizes[u]], all_weights[at : at + sizes[u]]
         at += sizes[u]
-        kin[:] = u
+        kin.fill(u)
         found = best_of(pool[:size], likeness[:size], kin, np.empty(len(kin)))
         while found and degrees[kin[found - 1]] > HUB_DEGREE:
             found -= 1

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 _HIDDEN = (48, 16)
 _BATCH, _MOST_STEPS, _FEWEST_STEPS, _EPOCHS = 512, 2000, 150, 6
 _RATE, _DECAY, _NOISE = 0.008, 0.02, 0.02
+_SAMPLE, _AT_ONCE = 50_000, 128
 _LOGIT_LIMIT = 30.0
 
 
@@ -30,12 +31,13 @@ class Network(NamedTuple):
 
 def train(features: np.ndarray, labels: np.ndarray, seed: int) -> Network:
     """Fit to rows in random order. The features are overwritten."""
-    size = np.abs(features).sum(axis=0, dtype=np.float64) / (np.count_nonzero(features, axis=0) + 1)
+    sample = features[:_SAMPLE]
+    size = np.abs(sample).sum(axis=0, dtype=np.float64) / (np.count_nonzero(sample, axis=0) + 1)
     gains = np.divide(8, size, out=np.zeros_like(size), where=size > 1e-12).astype(np.float32)
     _squash_rows(features, gains)
     with threadpool_limits(1, "blas"):
         # The features are highly correlated, and descent is far quicker once they are whitened.
-        sample = features[:50_000].astype(np.float64)
+        sample = sample.astype(np.float64)
         centre = sample.sum(axis=0) / max(len(sample), 1)
         variances, axes = np.linalg.eigh(
             (sample - centre).T @ (sample - centre) / (len(sample) + 1)
@@ -68,6 +70,7 @@ def _descend(x: np.ndarray, y: np.ndarray, seed: int) -> list[np.ndarray]:
     steps = int(np.clip(_EPOCHS * batches, _FEWEST_STEPS, _MOST_STEPS))
     # With few links to learn from, weights are pulled to zero harder.
     decay = _DECAY + 30 / (y.sum() + 10)
+    ones = np.ones(min(len(y), _BATCH), np.float32)
     for step in range(1, steps + 1):
         rows = slice(step % batches * _BATCH, (step % batches + 1) * _BATCH)
         seen = [x[rows]]
@@ -76,7 +79,7 @@ def _descend(x: np.ndarray, y: np.ndarray, seed: int) -> list[np.ndarray]:
         logits = seen[-1] @ layers[-1][:-1] + layers[-1][-1]
         error = (0.5 + 0.5 * np.tanh(logits / 2) - y[rows, None]) / max(len(logits), 1)
         for depth in (2, 1, 0):
-            slopes[depth][:-1], slopes[depth][-1] = seen[depth].T @ error, error.sum(axis=0)
+            slopes[depth][:-1], slopes[depth][-1] = seen[depth].T @ error, ones @ error
             if depth:
                 error = error @ layers[depth][:-1].T * (seen[depth] > 0)
         speed += 0.1 * (slope - speed)
@@ -106,27 +109,46 @@ def _squash_rows(features: np.ndarray, gains: np.ndarray) -> None:
             features[i, f] = _squash(features[i, f] * gains[f])
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@njit(cache=True, nogil=True, fastmath={"contract"})
+def _layer(inputs: np.ndarray, weights: np.ndarray, floor: float) -> np.ndarray:
+    """Apply a layer to inputs with a column for each pair, so that pairs fill the vector lanes."""
+    size, count = inputs.shape
+    outputs = np.empty((weights.shape[1], count), np.float32)
+    for h in range(len(outputs)):
+        for i in range(count):
+            outputs[h, i] = weights[size, h]
+        for f in range(0, size - 3, 4):
+            a, b, c, d = weights[f, h], weights[f + 1, h], weights[f + 2, h], weights[f + 3, h]
+            p, q, r, s = np.uint64(f), np.uint64(f + 1), np.uint64(f + 2), np.uint64(f + 3)
+            for i in range(count):
+                outputs[h, i] = (
+                    outputs[h, i]
+                    + a * inputs[p, i]
+                    + b * inputs[q, i]
+                    + c * inputs[r, i]
+                    + d * inputs[s, i]
+                )
+        for f in range(size - size % 4, size):
+            a = weights[f, h]
+            for i in range(count):
+                outputs[h, i] += a * inputs[f, i]
+        for i in range(count):
+            outputs[h, i] = max(outputs[h, i], np.float32(floor))
+    return outputs
+
+
+@njit(cache=True, nogil=True)
 def apply(network: Network, features: np.ndarray, chances: np.ndarray) -> None:
     """Write the chance for each row of features. No row's result depends on another row."""
-    gains, first, second, last = network
-    inner, outer = np.empty(_HIDDEN[0], np.float32), np.empty(_HIDDEN[1], np.float32)
-    _squash_rows(features, gains)
-    for i in range(len(features)):
-        for h in range(_HIDDEN[0]):
-            inner[h] = first[len(gains), h]
-        for f in range(len(gains)):
-            value = features[i, f]
-            for h in range(_HIDDEN[0]):
-                inner[h] += value * first[f, h]
-        for h in range(_HIDDEN[1]):
-            outer[h] = second[_HIDDEN[0], h]
-        for f in range(_HIDDEN[0]):
-            value = max(inner[f], np.float32(0))
-            for h in range(_HIDDEN[1]):
-                outer[h] += value * second[f, h]
-        logit = float(last[_HIDDEN[1], 0])
-        for h in range(_HIDDEN[1]):
-            logit += max(outer[h], np.float32(0)) * last[h, 0]
-        # Bounded softly, so that no two logits saturate into one chance.
-        chances[i] = 1 / (1 + np.exp(-logit / (1 + abs(logit) / _LOGIT_LIMIT)))
+    _squash_rows(features, network.gains)
+    for start in range(0, len(features), _AT_ONCE):
+        count = min(_AT_ONCE, len(features) - start)
+        # Whole vectors only: the loop that takes a remainder is many times slower.
+        inputs = np.zeros((features.shape[1], (count + 15) // 16 * 16), np.float32)
+        for i in range(count):
+            for f in range(len(inputs)):
+                inputs[f, i] = features[start + i, f]
+        hidden = _layer(_layer(inputs, network.first, 0.0), network.second, 0.0)
+        for i, logit in enumerate(_layer(hidden, network.last, -np.inf)[0, :count]):
+            # Bounded softly, so that no two logits saturate into one chance.
+            chances[start + i] = 1 / (1 + np.exp(-logit / (1 + abs(logit) / _LOGIT_LIMIT)))

@@ -4,16 +4,15 @@ import numpy as np
 from numba import njit
 
 from unbubble.algorithms.predictors.learned.context import Context
-from unbubble.algorithms.predictors.learned.features import (
+from unbubble.algorithms.predictors.learned.features import describe, feature_count
+from unbubble.algorithms.predictors.learned.network import Network, apply
+from unbubble.algorithms.predictors.learned.view import (
     View,
-    describe,
-    feature_count,
     look_away,
     look_from,
     propose,
     shortlist_width,
 )
-from unbubble.algorithms.predictors.learned.network import Network, apply
 from unbubble.algorithms.sieve import Candidates, Sieve, sift
 
 SHORTLIST = 50
