@@ -7,6 +7,8 @@ import pytest
 from tests.neo import Neo
 from unbubble.connector.local_server import NEWEST, OLDEST, LocalServer
 
+# The servers live briefly and do little, so the JVM's best compiler would cost more than it saves.
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m")
 RELEASES = {"5.26": (OLDEST, 5), "newest-cypher5": (NEWEST, 5), "newest-cypher25": (NEWEST, 25)}
 CHOSEN = os.environ.get("UNBUBBLE_NEO4J", ",".join(RELEASES)).split(",")
 # For a test that no release could change. It shares the first configuration's server.

@@ -51,7 +51,7 @@ class Pool:
 
         def work(people: np.ndarray) -> tuple[np.ndarray]:
             each = [today.cost(people[:, None], self.targets[people]) for today in totals]
-            return (np.stack(each, axis=1),)
+            return (np.stack(each, axis=1, dtype=np.float32),)
 
         return map_blocks(work, np.arange(self.graph.n), local=True)[0]
 
