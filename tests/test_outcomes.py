@@ -66,11 +66,12 @@ def test_a_run_that_dies_while_publishing_loses_and_doubles_nothing(neo, monkeyp
     standing, links = accept(neo, every=7)
 
     def interrupt(done, total):
-        raise KeyboardInterrupt
+        if done < total:
+            raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(publisher, "RELATIONSHIPS_PER_BATCH", 600)
-        patch.setattr(publisher, "advance", interrupt)
+        patch.setattr(publisher, "RELATIONSHIPS_PER_BATCH", 300)
+        patch.setattr(batches, "advance", interrupt)
         neo.run()
     assert len({rows[0]["run"] for rows in neo.lists().values()}) == 2
     neo.run()

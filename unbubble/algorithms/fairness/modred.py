@@ -120,7 +120,7 @@ class Modred(Reranker):
             self.cap *= self.cap < graph.n
             now = self._read(trials, plain)
             worst_group = max(losses.max() for losses in now.group_losses)
-            cheap = now.loss <= _CAP_SHARE * budget and worst_group <= 1.5 * budget
+            cheap = now.loss <= _CAP_SHARE * budget and worst_group <= 1.8 * budget
             if cheap or chosen is not None or not self.cap:
                 return now
             self.cap *= 2
@@ -148,7 +148,7 @@ class Modred(Reranker):
             )
             prior = np.divide(hopes, hoped, out=np.ones_like(hoped), where=hoped > 0)
             loss = 1 - (has + _PRIOR_HITS * prior) / (had + _PRIOR_HITS)
-            margin = np.minimum(1 / np.sqrt(had + 1), self.goal.max_loss / 2)
+            margin = np.minimum(2 / np.sqrt(had + 1), 0.8 * self.goal.max_loss)
             group_losses.append(loss + margin)
         accepted = [fair.segregation(attribute) for attribute in attributes]
         errors = _ERRORS * (trials[0].links is not None)
