@@ -7,17 +7,14 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 
-import pytest
 import tomli_w
 
-from tests.conftest import CHOSEN
 from tests.neo import JOB
 from unbubble.algorithms.synthetic import generate
 from unbubble.config import Connection, load_config
 from unbubble.connector.database import Database
 
 GRAPH = generate(120, undeclared=0.1)
-on_one_server = pytest.mark.parametrize("server", CHOSEN[:1], indirect=True)
 
 
 def configure(neo, jobs, uri=None, **top):

@@ -1,10 +1,12 @@
 """What the product achieves on real graphs, with a tenth of the edges hidden from it.
 
-docs/accuracy.md has the full tables. These are one split of the four mid-sized schools.
+docs/accuracy.md has the full tables. These take one split of four mid-sized schools; class year,
+whose margin is thinner than one split's noise, takes the table's five schools and three splits.
 """
 
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -20,15 +22,17 @@ pytestmark = pytest.mark.xdist_group("schools")
 
 
 @cache
-def school(name):
-    return Hidden(datasets.load(name, "gender", "year"), seed=1)
+def school(name, seed=1):
+    return Hidden(datasets.load(name, "gender", "year"), seed)
 
 
 def mean_figures(attribute, **options):
     """Return the mean recall over Adamic-Adar's, accepted modred, and cover of the interval."""
     rows = []
-    for hidden in map(school, SCHOOLS):
-        result = unbubble.suggest(hidden.graph, protected=attribute, **options)
+    names, seeds = ([*SCHOOLS, "cornell5"], range(3)) if attribute == "year" else (SCHOOLS, [1])
+    for name, seed in product(names, seeds):
+        hidden = school(name, seed)
+        result = unbubble.suggest(hidden.graph, protected=attribute, seed=seed, **options)
         real = hidden.accepted_modred(result, hidden.graph.attribute(attribute))
         shown = result.summary.attributes[0].accepted_modred
         rows.append(

@@ -7,7 +7,8 @@ from datetime import timedelta
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from tests.operating import GRAPH, backdate, configure, database_of, on_one_server, statuses
+from tests.conftest import on_one_server
+from tests.operating import GRAPH, backdate, configure, database_of, statuses
 from unbubble import UnbubbleError
 from unbubble.connector.cleaner import clean_job
 from unbubble.connector.lease import Lease, LeaseError, turn_of

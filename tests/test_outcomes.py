@@ -4,9 +4,10 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from tests.operating import GRAPH, on_one_server
+from tests.conftest import on_one_server
+from tests.operating import GRAPH
 from unbubble.attribute import Attribute
-from unbubble.connector import offers, publisher
+from unbubble.connector import batches, offers, publisher
 from unbubble.graph import Edges, Graph
 from unbubble.jobs.outcomes import tally
 

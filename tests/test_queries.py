@@ -8,7 +8,8 @@ from pathlib import Path
 import py2neo
 import pytest
 
-from tests.operating import GRAPH, backdate, configure, database_of, on_one_server
+from tests.conftest import on_one_server
+from tests.operating import GRAPH, backdate, configure, database_of
 from unbubble import UnbubbleError
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.connector.reader import read_graph

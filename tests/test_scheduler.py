@@ -9,12 +9,12 @@ from threading import Thread
 import psutil
 import pytest
 
+from tests.conftest import on_one_server
 from tests.operating import (
     GRAPH,
     Background,
     backdate,
     configure,
-    on_one_server,
     publishing_held_up,
     statuses,
     wait_for,

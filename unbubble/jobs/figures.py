@@ -19,6 +19,9 @@ from unbubble.jobs.cells import Cells, headcount
 from unbubble.jobs.estimates import accepted_modred, around, exposure, recall, share
 from unbubble.jobs.summary import AttributeFigures, CurvePoint, Estimate, GroupFigures, Mixing
 
+# A rehearsal overstates what re-ranking gains by about this share: see REHEARSAL_SHARE.
+_FLATTERY = 0.1
+
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
@@ -66,7 +69,11 @@ class Evidence:
     def accepted_modred(self, outcome: Outcome, attribute: Attribute, today: float) -> Estimate:
         """Estimate it, with an interval for what the next tenth more links would show."""
         accepted = outcome.segregation(attribute)
-        return accepted_modred(today, accepted, outcome.accepted, 1 + 1 / self.future)
+        found = accepted_modred(today, accepted, outcome.accepted, 1 + 1 / self.future)
+        if found.value is None or found.low is None:
+            return found
+        gain = found.value - modred(today, self.plain.segregation(attribute).value)
+        return found.model_copy(update={"low": found.low - _FLATTERY * (gain if gain > 0 else 0)})
 
 
 def attribute_figures(
