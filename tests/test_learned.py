@@ -93,7 +93,7 @@ def test_a_plain_predictor_that_wins_the_rehearsal_is_used(monkeypatch):
     monkeypatch.setattr(learned, "train", lambda x, y, seed: train(x, 1 - y, seed))
     summary = unbubble.suggest(generate(400), protected="gender").summary
     assert summary.predictor in learned.Learned.rivals
-    assert f"{summary.predictor} did better than learned" in summary.notes[0]
+    assert f"not show learned to be better than {summary.predictor}" in summary.notes[0]
 
 
 def test_properties_serve_newcomers():

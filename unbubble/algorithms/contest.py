@@ -14,10 +14,14 @@ from unbubble.algorithms.trials import Trial
 
 # Enough people are asked to cover about this many edges.
 _EDGES = 200_000
+_FEWEST_HITS = 100
 
 
 def strongest(rivals: Sequence[str], trials: Sequence[Trial], k: int) -> str | None:
-    """Return the rival that finds most links, if it finds more than the trials' own top k."""
+    """Return the rival that finds most links, if it finds more than the trials' own top k.
+
+    With so few hits that nothing can have been learned, the best rival wins regardless.
+    """
     if not rivals:
         return None
     hits = np.zeros(1 + len(rivals))
@@ -31,4 +35,6 @@ def strongest(rivals: Sequence[str], trials: Sequence[Trial], k: int) -> str | N
                 work = partial(make_predictor(name).fit(graph).block, Sieve.top(k))
                 lists[people] = map_blocks(work, people)[0]
             hits[entry] += links.contains_rows(pad(graph, lists, 0))[people].sum()
+    if hits.max() < _FEWEST_HITS:
+        hits[0] = -1
     return [None, *rivals][int(hits.argmax())]

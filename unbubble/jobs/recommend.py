@@ -69,7 +69,8 @@ def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) ->
     del pool, scorer, lists, plain
     if plan.name != settings.predictor:
         notes.append(
-            f"{plan.name} did better than {settings.predictor} in rehearsal, and was used."
+            f"The rehearsal did not show {settings.predictor} to be better than {plan.name}, "
+            "which was used."
         )
     with step("Measuring"):
         notes += inference_notes(graph, evidence)
