@@ -15,7 +15,7 @@ _WRITES_PER_SECOND = 35_000
 # Beyond the above: (bytes a person, core-seconds a million links, core-seconds a million people).
 _PLAIN = (300, 3.0, 60.0)
 _PREDICTOR = {
-    "learned": (1000, 20.0, 100.0),
+    "learned": (1000, 9.0, 135.0),
     "deepwalk": (2500, 3.0, 3000.0),
     "flip": (6000, 3.0, 12000.0),
 }
