@@ -35,7 +35,8 @@ def people(neo):
     )
     neo.query(
         f"MATCH (a)-[r:{quoted(LINK)}]->(b) SET r.{quoted(WEIGHT)} = 1, r.{quoted(TIME)} = 5 "
-        f"WITH a, b LIMIT 1 CREATE (a)-[:{quoted(BARRIER)}]->(b)"
+        f"WITH a, b ORDER BY a.{quoted(KEY)}, b.{quoted(KEY)} LIMIT 1 "
+        f"CREATE (a)-[:{quoted(BARRIER)}]->(b)"
     )
     return neo
 
@@ -51,7 +52,9 @@ def test_odd_names_give_the_lists_that_plain_names_give(people):
     (figures,) = people.run(JOB, **settings).summary.attributes
     assert {group.name for group in figures.groups} > set(VALUES.values())
     keys = [f"{PREFIX}{person:03}" for person in GRAPH.keys.tolist()]
-    graph = Graph.build(keys, GRAPH.edges, protected=GRAPH.protected)
+    graph = Graph.build(
+        keys, GRAPH.edges, protected=GRAPH.protected, excluded=GRAPH.edges.take([0])
+    )
     plain = unbubble.suggest(graph, protected="gender", predictor="resource-allocation").suggestions
     assert {
         person: [row["target"] for row in rows] for person, rows in people.lists(JOB, KEY).items()
