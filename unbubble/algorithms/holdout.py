@@ -36,6 +36,10 @@ def sample_people(graph: Graph, count: int, seed: int) -> np.ndarray:
     return everyone[pair_draws(graph, everyone, everyone, seed, _SAMPLE) * graph.n < count]
 
 
+def _for_tuning(graph: Graph, sources: np.ndarray, targets: np.ndarray, seed: int) -> np.ndarray:
+    return pair_draws(graph, sources, targets, seed, _ROLE) < TUNING_SHARE
+
+
 @dataclass(frozen=True, eq=False)
 class Lesson:
     """A graph with some edges hidden, and the hidden links that may be learned from."""
@@ -46,7 +50,7 @@ class Lesson:
 
     def teaches(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Tell for which pairs `links` has the answer. The rest are kept back for reporting."""
-        return pair_draws(self.graph, sources, targets, self.seed, _ROLE) < TUNING_SHARE
+        return _for_tuning(self.graph, sources, targets, self.seed)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +72,7 @@ class Split:
 
     @cached_property
     def _taught(self) -> np.ndarray:
-        return pair_draws(self.graph, *self.hidden[:2], self.seed, _ROLE) < TUNING_SHARE
+        return _for_tuning(self.graph, *self.hidden[:2], self.seed)
 
     def _index(self, rows: np.ndarray) -> Adjacency:
         return Adjacency.of(self.graph.n, self.hidden.take(rows), directed=self.graph.directed)
