@@ -23,7 +23,7 @@ from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.predictors.deepwalk import DeepWalk
 from unbubble.algorithms.predictors.walks import Batch, walk, walk_starts
 from unbubble.algorithms.sieve import Sieve
-from unbubble.graph import Adjacency, Edges, Graph
+from unbubble.graph import Edges, Graph
 
 SEEDS = range(5)
 
@@ -124,7 +124,7 @@ def ranking(predictor: LinkPredictor, graph: Graph) -> tuple[float, float, float
     split = hide_edges(graph, predictor.seed, share=HIDDEN_SHARE)[0]
     scorer, everyone = predictor.fit(split.graph), np.arange(graph.n, dtype=np.int32)
     shown = Edges(everyone.repeat(10), scorer.candidates(Sieve.top(10)).targets.ravel())
-    hits = shown.take(Adjacency.of(graph.n, split.hidden, directed=False).contains(*shown[:2]))
+    hits = shown.take(split.hidden.rows(graph.n, directed=False).contains(*shown[:2]))
     return (
         hits.size / (2 * split.hidden.size),
         agreement(scorer, everyone[:: graph.n // 200]),

@@ -7,7 +7,7 @@ from unbubble.algorithms.measures.segregation import modred, segregation, segreg
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.sieve import Sieve
 from unbubble.attribute import Attribute
-from unbubble.graph import Adjacency, Edges, Graph
+from unbubble.graph import Edges, Graph
 
 
 def random_graph(seed, *, directed=False, n=None):
@@ -50,7 +50,7 @@ class Hidden:
     def __init__(self, graph, seed=0):
         mask = np.random.default_rng(seed).random(graph.edges.size) < 0.1
         self.graph = graph.with_edges(graph.edges.take(~mask))
-        self.links = Adjacency.of(graph.n, graph.edges.take(mask), directed=graph.directed)
+        self.links = graph.edges.take(mask).rows(graph.n, directed=graph.directed)
 
     def hits(self, result):
         pairs = result.suggestions.pairs

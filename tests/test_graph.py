@@ -89,3 +89,17 @@ def test_the_newest_edges_are_hidden_when_there_are_times():
     (split,) = hide_edges(graph.with_edges(graph.edges._replace(times=times)), seed=0, folds=5)
     assert split.hidden.times.min() > split.graph.edges.times.max()
     assert split.hidden.size == pytest.approx(graph.edges.size / 20, abs=1)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_tour_visits_everyone_once(seed):
+    graph = random_graph(seed)
+    assert sorted(graph.tour) == list(range(graph.n))
+
+
+@pytest.mark.parametrize("hub", [False, True])
+def test_the_tour_keeps_friends_close(hub):
+    graph = generate(20_000)
+    star = Edges(np.zeros(graph.n * hub, int), np.arange(graph.n * hub))
+    place = np.argsort(graph.with_edges(graph.edges.joined(star)).tour)
+    assert np.median(abs(place[graph.edges.sources] - place[graph.edges.targets])) < 150

@@ -125,6 +125,20 @@ def test_a_hub_that_is_not_walked_changes_no_score(name):
     np.testing.assert_allclose(bounded.scores, walked.scores, rtol=1e-12)
 
 
+@pytest.mark.parametrize("name", list(ORACLES)[:4])
+@pytest.mark.parametrize("seed", range(3))
+def test_scores_stay_exact_among_many_hubs(name, seed):
+    graph = random_graph(seed, n=200)
+    limit = int(np.quantile(graph.degrees, 0.8))
+    found = make_predictor(name, hub_degree=limit).fit(graph).candidates(Sieve.top(5))
+    people, places = np.nonzero(found.targets != NOBODY)
+    pairs = zip(people.tolist(), found.targets[people, places].tolist(), strict=True)
+    assert len(people) > 2 * graph.n
+    np.testing.assert_allclose(
+        found.scores[people, places], oracle(name, to_networkx(graph), pairs)
+    )
+
+
 @pytest.mark.parametrize("count", [1, 10, 30, 100])
 @pytest.mark.parametrize("seed", range(4))
 def test_best_of_equals_a_sort(count, seed):

@@ -7,10 +7,11 @@ from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
+from unbubble.adjacency import Adjacency
 from unbubble.attribute import Attribute
 from unbubble.errors import UnbubbleError, near_match
+from unbubble.tour import tour_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -59,27 +60,12 @@ class Edges(NamedTuple):
         codes = codes[fresh]
         return Edges((codes >> 32).astype(np.int32), codes.astype(np.int32), weights, times)
 
+    def rows(self, n: int, *, directed: bool) -> Adjacency:
+        """Index edges that `simple` has put in order."""
+        return Adjacency.of(n, self.sources, self.targets, directed=directed)
+
 
 NO_EDGES = Edges(np.empty(0, np.int32), np.empty(0, np.int32))
-
-
-class Adjacency(NamedTuple):
-    """CSR rows, each sorted: person u's row is `indices[indptr[u]:indptr[u + 1]]`."""
-
-    indptr: np.ndarray
-    indices: np.ndarray
-
-    @classmethod
-    def of(cls, n: int, edges: Edges, *, directed: bool) -> "Adjacency":
-        """Index edges that `Edges.simple` has put in order."""
-        return cls(*_rows(n, edges.sources, edges.targets, not directed))
-
-    def contains(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return _contains(self, sources, targets)
-
-    def contains_rows(self, targets: np.ndarray) -> np.ndarray:
-        """Tell which entries of a table with a row for each person are in that person's row."""
-        return _contains_rows(self, np.ascontiguousarray(targets))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -142,7 +128,7 @@ class Graph:
     def neighbors(self) -> Adjacency:
         """Everyone linked to a person, whichever way the link points."""
         edges = self.edges.simple(directed=False) if self.directed else self.edges
-        return Adjacency.of(self.n, edges, directed=False)
+        return edges.rows(self.n, directed=False)
 
     @cached_property
     def degrees(self) -> np.ndarray:
@@ -151,7 +137,7 @@ class Graph:
     @cached_property
     def outgoing(self) -> Adjacency:
         """Everyone a person links to: all their neighbours, unless the graph is directed."""
-        return Adjacency.of(self.n, self.edges, directed=True) if self.directed else self.neighbors
+        return self.edges.rows(self.n, directed=True) if self.directed else self.neighbors
 
     @cached_property
     def blocked(self) -> Adjacency:
@@ -159,15 +145,12 @@ class Graph:
         if not self.excluded.size:
             return self.outgoing
         pairs = self.edges.joined(self.excluded).joined(self.excluded.reversed())
-        return Adjacency.of(self.n, pairs.simple(directed=self.directed), directed=self.directed)
+        return pairs.simple(directed=self.directed).rows(self.n, directed=self.directed)
 
     @cached_property
     def tour(self) -> np.ndarray:
         """Everyone, in an order that keeps friends close, so that work finds warm caches."""
-        (indptr, indices), linked = self.neighbors, self.degrees > 0
-        leader = np.arange(self.n)
-        leader[linked] = np.minimum(leader[linked], indices[indptr[:-1][linked]])
-        return np.argsort(leader[leader] << 32 | leader).astype(np.int32)
+        return tour_of(self.neighbors)
 
     @cached_property
     def key_hashes(self) -> np.ndarray:
@@ -225,71 +208,3 @@ def _in_key_order(keys: Sequence[int | str] | np.ndarray) -> tuple[np.ndarray, n
             f"More than one person has the key {repeated[0]!r}. Merge them, or use a unique key."
         )
     return ordered, order
-
-
-@njit(cache=True, nogil=True)
-def _rows(
-    n: int, sources: np.ndarray, targets: np.ndarray, both_ways: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    # Sorted edges fill each row in sorted order, so no row needs sorting.
-    indptr = np.zeros(n + 1, np.int64)
-    for e in range(len(sources)):
-        indptr[sources[e] + 1] += 1
-        if both_ways:
-            indptr[targets[e] + 1] += 1
-    for u in range(n):
-        indptr[u + 1] += indptr[u]
-    free = indptr[:-1].copy()
-    indices = np.empty(indptr[n], np.int32)
-    for e in range(len(sources)):
-        u, v = sources[e], targets[e]
-        indices[free[u]] = v
-        free[u] += 1
-        if both_ways:
-            indices[free[v]] = u
-            free[v] += 1
-    return indptr, indices
-
-
-@njit(cache=True, nogil=True, inline="always")
-def row(adjacency: Adjacency, u: int) -> np.ndarray:
-    """Return person u's row, inside a kernel."""
-    return adjacency.indices[adjacency.indptr[u] : adjacency.indptr[u + 1]]
-
-
-@njit(cache=True, nogil=True)
-def has(adjacency: Adjacency, u: int, v: int) -> bool:
-    """Tell whether v is in person u's row, inside a kernel."""
-    return slot_of(adjacency, u, v) >= 0
-
-
-@njit(cache=True, nogil=True)
-def slot_of(adjacency: Adjacency, u: int, v: int) -> int:
-    """Return where in `indices` person u's row has v, or -1."""
-    low, high = adjacency.indptr[u], adjacency.indptr[u + 1]
-    end = high
-    while low < high:
-        middle = (low + high) >> 1
-        if adjacency.indices[middle] < v:
-            low = middle + 1
-        else:
-            high = middle
-    return low if low < end and adjacency.indices[low] == v else -1
-
-
-@njit(cache=True, nogil=True)
-def _contains(adjacency: Adjacency, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    found = np.empty(len(sources), np.bool_)
-    for e in range(len(sources)):
-        found[e] = has(adjacency, sources[e], targets[e])
-    return found
-
-
-@njit(cache=True, nogil=True)
-def _contains_rows(adjacency: Adjacency, targets: np.ndarray) -> np.ndarray:
-    found = np.zeros(targets.shape, np.bool_)
-    for u in range(len(targets)):
-        for v in row(adjacency, u):
-            for j in range(targets.shape[1]):
-                found[u, j] |= targets[u, j] == v
-    return found

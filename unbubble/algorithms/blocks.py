@@ -12,7 +12,6 @@ from typing import Any
 import numba
 import numpy as np
 
-from unbubble.graph import Graph
 from unbubble.progress import track
 
 Work = Callable[[np.ndarray], tuple[np.ndarray, ...]]
@@ -43,35 +42,42 @@ def on_threads(work: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any
 runner: ContextVar[Runner] = ContextVar("runner", default=on_threads)
 
 
-def map_people(work: Work, graph: Graph) -> tuple[np.ndarray, ...]:
-    """Apply `work`, which returns a row for each person, to everyone; return rows in key order."""
-    order = graph.tour
-    return tuple(_joined(parts, order) for parts in _parts(work, order, local=False))
-
-
-def map_blocks(work: Work, rows: np.ndarray, *, local: bool = False) -> tuple[np.ndarray, ...]:
-    """Apply `work` to blocks of `rows` and join the arrays that it returns, in order.
+def map_rows(work: Work, order: np.ndarray, *, local: bool = False) -> tuple[np.ndarray, ...]:
+    """Fill tables a block of rows at a time. `order` lists every row, in the order to work in.
 
     `work` must pickle, unless it is `local`: too light a job to be worth sending to a cluster.
     """
-    return tuple(map(_joined, _parts(work, rows, local=local)))
+    tables: tuple[np.ndarray, ...] = ()
+    for block, parts in _results(work, order, local=local):
+        tables = tables or tuple(np.empty((len(order), *p.shape[1:]), p.dtype) for p in parts)
+        for table, part in zip(tables, parts, strict=True):
+            table[block] = part
+    return tables
 
 
-def _parts(work: Work, rows: np.ndarray, *, local: bool) -> list[list[np.ndarray]]:
+def map_blocks(work: Work, rows: np.ndarray, *, local: bool = False) -> tuple[np.ndarray, ...]:
+    """Apply `work` to blocks of `rows`, and join the arrays that it returns, of any length."""
+    results = (parts for _, parts in _results(work, rows, local=local))
+    columns = [list(parts) for parts in zip(*results, strict=True)]
+    return tuple(map(_joined, columns))
+
+
+def _results(
+    work: Work, rows: np.ndarray, *, local: bool
+) -> Iterator[tuple[np.ndarray, tuple[np.ndarray, ...]]]:
     smallest = _SMALLEST_BLOCK * (16 if local else 1)
     count = max(1, min(len(rows) // smallest, max(_MOST_BLOCKS, 4 * threads())))
     blocks = np.array_split(rows, count)
     results = (on_threads if local else runner.get())(work, blocks)
-    return [list(parts) for parts in zip(*track(results, count), strict=True)]
+    return zip(blocks, track(results, count), strict=True)
 
 
-def _joined(parts: list[np.ndarray], places: np.ndarray | None = None) -> np.ndarray:
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
     """Concatenate, letting go of each part once it is copied, so that memory does not double."""
     whole = np.empty((sum(map(len, parts)), *parts[0].shape[1:]), parts[0].dtype)
     end = len(whole)
     while parts:
         part = parts.pop()
-        rows = slice(end - len(part), end)
-        whole[rows if places is None else places[rows]] = part
+        whole[end - len(part) : end] = part
         end -= len(part)
     return whole

@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 from numba import njit
 
-from unbubble.graph import Adjacency, Edges, Graph
+from unbubble.adjacency import Adjacency
+from unbubble.graph import Edges, Graph
 
 HIDDEN_SHARE = 0.1
 """What the ranking protocol keeps from the product, and what reported intervals are sized for."""
@@ -75,7 +76,7 @@ class Split:
         return _for_tuning(self.graph, *self.hidden[:2], self.seed)
 
     def _index(self, rows: np.ndarray) -> Adjacency:
-        return Adjacency.of(self.graph.n, self.hidden.take(rows), directed=self.graph.directed)
+        return self.hidden.take(rows).rows(self.graph.n, directed=self.graph.directed)
 
 
 def hide_edges(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.measures.segregation import Segregation, segregation_of
 from unbubble.algorithms.sieve import NOBODY
 from unbubble.graph import Edges, Graph
@@ -53,7 +53,7 @@ class Pool:
             each = [today.cost(people[:, None], self.targets[people]) for today in totals]
             return (np.stack(each, axis=1, dtype=np.float32),)
 
-        return map_blocks(work, np.arange(self.graph.n), local=True)[0]
+        return map_rows(work, np.arange(self.graph.n), local=True)[0]
 
     def top(self, k: int) -> Lists:
         """Return the predictor's own best k."""

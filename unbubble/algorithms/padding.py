@@ -3,9 +3,10 @@
 import numpy as np
 from numba import njit
 
+from unbubble.adjacency import Adjacency, has
 from unbubble.algorithms.predictors.attachment import by_popularity
 from unbubble.algorithms.sieve import NOBODY
-from unbubble.graph import Adjacency, Graph, has
+from unbubble.graph import Graph
 
 
 def pad(graph: Graph, targets: np.ndarray, cap: int) -> np.ndarray:

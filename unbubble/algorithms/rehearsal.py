@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.calibration import Calibration
 from unbubble.algorithms.holdout import REHEARSAL_SHARE, Split, hide_edges, sample_people
 from unbubble.algorithms.lists import Pool
@@ -60,7 +60,7 @@ def _calibrated(graph: Graph, rows: Candidates, calibration: Calibration) -> Poo
         rows.scores[people] = calibration(rows.scores[people])
         return ()
 
-    map_blocks(work, np.arange(graph.n), local=True)
+    map_rows(work, np.arange(graph.n), local=True)
     return Pool(graph, rows.targets, rows.scores)
 
 

@@ -9,8 +9,6 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from unbubble.graph import Adjacency, has
-
 NOBODY = -1
 
 
@@ -128,19 +126,3 @@ def sift(
                 end = keep_best(targets, scores, start, end, stop, v, pool_scores[i])
                 if end == stop:
                     bar = scores[end - 1]
-
-
-@njit(cache=True, nogil=True)
-def sift_rows(
-    sieve: Sieve, blocked: Adjacency, people: np.ndarray, pools: Candidates, kept: Candidates
-) -> None:
-    """Sift a row of distinct candidates for each person, passing over those not allowed."""
-    pool, pool_scores = np.empty_like(pools.targets[0]), np.empty(pools.targets.shape[1])
-    for i in range(len(people)):
-        u, size = people[i], 0
-        for j in range(len(pool)):
-            v = pools.targets[i, j]
-            if v != NOBODY and v != u and not has(blocked, u, v):
-                pool[size], pool_scores[size] = v, pools.scores[i, j]
-                size += 1
-        sift(sieve, u, pool[:size], pool_scores[:size], kept.targets[i], kept.scores[i])

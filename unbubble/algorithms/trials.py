@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unbubble.adjacency import Adjacency
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.measures.segregation import Segregation, segregation
 from unbubble.attribute import Attribute
-from unbubble.graph import Adjacency, Edges, Graph
+from unbubble.graph import Edges, Graph
 
 
 class Trial(NamedTuple):

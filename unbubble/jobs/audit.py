@@ -10,7 +10,7 @@ from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.attribute import Attribute
 from unbubble.config import Config
 from unbubble.errors import UnbubbleError
-from unbubble.graph import Adjacency, Edges, Graph
+from unbubble.graph import Edges, Graph
 from unbubble.jobs.cells import Cells, headcount
 from unbubble.jobs.effect import Offer
 from unbubble.jobs.findings import AttributeAudit, Audit, GroupMixing, LinkChances
@@ -29,7 +29,7 @@ def audit(graph: Graph, suggested: Edges | None = None, formed: Edges | None = N
     with step("Auditing"):
         if formed is not None:
             formed = formed.simple(directed=graph.directed)
-            later = Adjacency.of(graph.n, formed, directed=graph.directed)
+            later = formed.rows(graph.n, directed=graph.directed)
             graph = replace(graph, edges=graph.edges.take(~later.contains(*graph.edges[:2])))
         offer = None if suggested is None else Offer(graph, suggested, formed)
         attributes = [_audited(graph, a.declared_only(), offer) for a in graph.protected]

@@ -6,7 +6,7 @@ from unbubble.algorithms.measures.homophily import possible_pairs, same_and_cros
 from unbubble.algorithms.measures.parity import Rates
 from unbubble.algorithms.measures.segregation import modred, segregation
 from unbubble.attribute import Attribute
-from unbubble.graph import NO_EDGES, Adjacency, Edges, Graph
+from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.jobs import estimates
 from unbubble.jobs.cells import FEWEST_PAIRS, Cells
 from unbubble.jobs.findings import Effect, Gap, Offered, PairKind, Parity, Reach
@@ -21,7 +21,7 @@ class Offer:
         distinct = suggested.simple(directed=True)
         self.shown = distinct.take(~graph.outgoing.contains(*distinct[:2]))
         self.formed = NO_EDGES if formed is None else formed
-        later = Adjacency.of(graph.n, self.formed, directed=graph.directed)
+        later = self.formed.rows(graph.n, directed=graph.directed)
         hits = self.shown.take(later.contains(*self.shown[:2]))
         # Two people shown to each other make one link.
         self.pairs, self.accepted = (x.simple(directed=graph.directed) for x in (self.shown, hits))

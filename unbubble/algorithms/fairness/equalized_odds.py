@@ -18,7 +18,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.fairness.baseline import Baseline
 from unbubble.algorithms.fairness.slate import Checked, Decision, Slate
 from unbubble.algorithms.holdout import Lesson, pair_draws, sample_people
@@ -63,7 +63,7 @@ class EqualizedOdds(Baseline):
             fair = self.fair_scores(pool, pairs, pool.scores[people].ravel())
             return (fair.reshape(targets.shape),)
 
-        return map_blocks(work, np.arange(pool.graph.n, dtype=np.int32), local=True)[0]
+        return map_rows(work, np.arange(pool.graph.n, dtype=np.int32), local=True)[0]
 
     def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
         return self._mixed(pool.graph, pairs, scores)

@@ -8,7 +8,7 @@ number, so the result is unique, and equals taking all pairs greedily from the h
 import numpy as np
 from numba import njit
 
-from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.sieve import NOBODY
 
@@ -22,7 +22,7 @@ def match(pool: Pool, strengths: np.ndarray, k: int, cap: int) -> Lists:
     def preferences(people: np.ndarray) -> tuple[np.ndarray, ...]:
         return _preferences(pool.targets, pool.scores, costs, strengths, people)
 
-    fair, order = map_blocks(preferences, everyone, local=True)
+    fair, order = map_rows(preferences, everyone, local=True)
     if cap:
         _keep_matched(pool.targets, fair, order, k, cap)
     return Lists(*_gather(pool.targets, pool.scores, fair, order, k))

@@ -6,11 +6,12 @@ import numpy as np
 from numba import njit
 from threadpoolctl import threadpool_limits
 
+from unbubble.adjacency import Adjacency, row
 from unbubble.algorithms.inference.base import AttributeModel, Estimate, Labels, Solver
 from unbubble.algorithms.inference.posterior import posterior
 from unbubble.algorithms.inference.solvers import Operator
 from unbubble.algorithms.inference.walks import hop, inverse, within
-from unbubble.graph import Adjacency, Graph, row
+from unbubble.graph import Graph
 
 _FEW_FRIENDS = 10
 _LITTLE_OVERLAP = 0.2

@@ -5,8 +5,9 @@ from itertools import pairwise
 import numpy as np
 from numba import njit
 
+from unbubble.adjacency import Adjacency, row
 from unbubble.algorithms.blocks import on_threads, threads
-from unbubble.graph import Adjacency, Graph, row
+from unbubble.graph import Graph
 
 # Below this many additions, starting a thread costs more than it saves.
 _SMALLEST_PART = 400_000

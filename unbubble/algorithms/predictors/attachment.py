@@ -1,17 +1,20 @@
 """Preferential attachment: the product of the two degrees.
 
 A person's best candidates are the best-connected people they are not yet linked to, so each row
-is a short walk down one ordering, and everyone's lists cost O(edges + people * k).
+is a short walk down one ordering, and everyone's lists cost O(people * k * log(degree)).
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numba import njit
 
+from unbubble.adjacency import Adjacency, has
+from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.sieve import Candidates, Sieve, sift
-from unbubble.graph import Adjacency, Graph, row
+from unbubble.graph import Graph
 
 # How far past its own width a sieve is fed, to find people from other groups.
 _DEPTH = 8
@@ -35,6 +38,10 @@ class _DegreeScorer(Scorer):
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return self.graph.degrees[sources].astype(np.float64) * self.graph.degrees[targets]
 
+    def candidates(self, sieve: Sieve) -> Candidates:
+        # No friend's row is read, so key order is the quickest.
+        return Candidates(*map_rows(partial(self.block, sieve), np.arange(self.graph.n)))
+
     def block(self, sieve: Sieve, people: np.ndarray) -> Candidates:
         kept = Candidates.empty(len(people), sieve)
         depth = sieve.width * (_DEPTH if sieve.outside else 1)
@@ -52,17 +59,13 @@ def _walk_down(
     people: np.ndarray,
     kept: Candidates,
 ) -> None:
-    blocked_for = np.full(len(degrees), -1, np.int32)
     pool, pool_scores = np.empty(depth, np.int32), np.empty(depth)
     for i in range(len(people)):
         u, size = people[i], 0
         if degrees[u] == 0:
             continue
-        blocked_for[u] = u
-        for v in row(blocked, u):
-            blocked_for[v] = u
         for v in order:
-            if blocked_for[v] != u:
+            if v != u and not has(blocked, u, v):
                 pool[size], pool_scores[size] = v, float(degrees[u]) * degrees[v]
                 size += 1
                 if size == depth:

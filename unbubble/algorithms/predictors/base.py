@@ -8,7 +8,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_people
+from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.holdout import Lesson
 from unbubble.algorithms.sieve import Candidates, Sieve
 from unbubble.graph import Graph
@@ -40,7 +40,7 @@ class Scorer(ABC):
 
     def candidates(self, sieve: Sieve) -> Candidates:
         """Return everyone's candidates."""
-        return Candidates(*map_people(partial(self.block, sieve), self.graph))
+        return Candidates(*map_rows(partial(self.block, sieve), self.graph.tour))
 
 
 @dataclass

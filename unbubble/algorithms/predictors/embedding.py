@@ -13,6 +13,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 from numba import njit
 
+from unbubble.adjacency import Adjacency, row
 from unbubble.algorithms import blocks
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.predictors.nearest import Forest, leaf
@@ -20,7 +21,7 @@ from unbubble.algorithms.predictors.neighborhood import ResourceAllocation
 from unbubble.algorithms.sampling import balanced
 from unbubble.algorithms.sieve import NOBODY, Candidates, Sieve, sift
 from unbubble.errors import UnbubbleError
-from unbubble.graph import Adjacency, Graph, row
+from unbubble.graph import Graph
 
 LEAK = 0.2
 """The slope of a head's leaky ReLU below zero."""
@@ -126,7 +127,7 @@ class EmbeddingScorer(Scorer):
         def work(rows: np.ndarray) -> tuple[np.ndarray]:
             return (_scores(self.head, sources[rows], targets[rows]),)
 
-        return blocks.map_blocks(work, np.arange(len(sources)), local=True)[0]
+        return blocks.map_rows(work, np.arange(len(sources)), local=True)[0]
 
     def block(self, sieve: Sieve, people: np.ndarray) -> Candidates:
         near = self.friends.block(sieve._replace(best=sieve.best + _FRIENDS_OF_FRIENDS), people)

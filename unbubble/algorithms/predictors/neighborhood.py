@@ -7,10 +7,7 @@
 
 Direction and edge weights are ignored. One kernel walks each person's two-step paths into a
 scratch row, so A^2 is never built, and the cost is the sum of min(d_w, HUB_DEGREE)^2.
-
-A hub's row is not walked whole: it adds its weight to everyone reached some other way, and offers
-only its first members. Scores are always exact, and so is the top k of anyone with at most one
-hub among their neighbours. With more, a pair that shares nothing but hubs can be missed.
+Hubs, who have more neighbours than that, take a short cut: see hubs.py.
 """
 
 from abc import abstractmethod
@@ -20,11 +17,13 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from numba import njit
 
-from unbubble.algorithms.blocks import map_blocks
+from unbubble.adjacency import Adjacency, has, row
+from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
-from unbubble.algorithms.prefetch import prefetch
+from unbubble.algorithms.predictors.hubs import Hubs, add_shared, find_hubs, offer_members
 from unbubble.algorithms.sieve import Candidates, Sieve, sift
-from unbubble.graph import Adjacency, Graph, has, row
+from unbubble.graph import Graph
+from unbubble.prefetch import prefetch
 
 HUB_DEGREE = 5_000
 _LOOKAHEAD = 32
@@ -34,14 +33,8 @@ class _Index(NamedTuple):
     neighbors: Adjacency
     degrees: np.ndarray
     weights: np.ndarray
+    """What a common neighbour adds, by its degree."""
     jaccard: bool
-
-
-class _Hubs(NamedTuple):
-    degree: int
-    of_person: Adjacency
-    members: Adjacency
-    """For each hub, its neighbours in the order in which a tie through it alone ranks them."""
 
 
 @dataclass
@@ -54,9 +47,10 @@ class _NeighborhoodIndex(LinkPredictor):
         """Return what a common neighbour of each degree adds."""
 
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
-        weights = self.weights(np.maximum(graph.degrees, 2).astype(np.float64))
+        weights = self.weights(np.maximum(np.arange(graph.degrees.max() + 1.0), 2))
         index = _Index(graph.neighbors, graph.degrees, weights, self.jaccard)
-        return _IndexScorer(graph, index, _find_hubs(index, self.hub_degree))
+        hubs = find_hubs(graph, self.hub_degree, weights, fewest_links_first=self.jaccard)
+        return _IndexScorer(graph, index, hubs)
 
 
 class CommonNeighbors(_NeighborhoodIndex):
@@ -82,13 +76,13 @@ class ResourceAllocation(_NeighborhoodIndex):
 class _IndexScorer(Scorer):
     graph: Graph
     index: _Index
-    hubs: _Hubs
+    hubs: Hubs
 
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         def work(rows: np.ndarray) -> tuple[np.ndarray]:
             return (_pair_scores(self.index, sources[rows], targets[rows]),)
 
-        return map_blocks(work, np.arange(len(sources)), local=True)[0]
+        return map_rows(work, np.arange(len(sources)), local=True)[0]
 
     def block(self, sieve: Sieve, people: np.ndarray) -> Candidates:
         kept = Candidates.empty(len(people), sieve)
@@ -97,21 +91,18 @@ class _IndexScorer(Scorer):
         return kept
 
 
-def _find_hubs(index: _Index, hub_degree: int) -> _Hubs:
-    indptr, indices = index.neighbors
-    is_hub = index.degrees > hub_degree
-    slots = np.flatnonzero(is_hub[indices]) if is_hub.any() else np.empty(0, np.int64)
-    of_person = Adjacency(np.searchsorted(slots, indptr), indices[slots])
-    rows = [indices[indptr[hub] : indptr[hub + 1]] for hub in np.flatnonzero(is_hub)]
-    if index.jaccard:
-        rows = [members[np.argsort(index.degrees[members], kind="stable")] for members in rows]
-    starts = np.append(0, np.cumsum(index.degrees * is_hub, dtype=np.int64))
-    return _Hubs(hub_degree, of_person, Adjacency(starts, np.concatenate([indices[:0], *rows])))
-
-
 @njit(cache=True, nogil=True, inline="always")
 def _jaccard(shared: float, degrees: int) -> float:
-    return shared / (degrees - shared) if shared else 0.0
+    return shared / max(degrees - shared, 1.0)
+
+
+@njit(cache=True, nogil=True)
+def _gathered(values: np.ndarray, people: np.ndarray) -> np.ndarray:
+    """Return values[people]. In a loop that does nothing else, the cache misses overlap."""
+    found = np.empty(len(people), values.dtype)
+    for j in range(len(people)):
+        found[j] = values[np.uint32(people[j])]
+    return found
 
 
 @njit(cache=True, nogil=True)
@@ -123,7 +114,7 @@ def _pair_scores(index: _Index, sources: np.ndarray, targets: np.ndarray) -> np.
         if max(index.degrees[u], index.degrees[v]) > 16 * min(index.degrees[u], index.degrees[v]):
             few, many = (u, v) if index.degrees[u] < index.degrees[v] else (v, u)
             for w in row(index.neighbors, few):
-                total += index.weights[w] * has(index.neighbors, many, w)
+                total += index.weights[index.degrees[w]] * has(index.neighbors, many, w)
         else:
             if marked != u:
                 marked = u
@@ -131,77 +122,64 @@ def _pair_scores(index: _Index, sources: np.ndarray, targets: np.ndarray) -> np.
                     friend_of[w] = u
             for w in row(index.neighbors, v):
                 if friend_of[w] == u:
-                    total += index.weights[w]
+                    total += index.weights[index.degrees[w]]
         scores[e] = _jaccard(total, index.degrees[u] + index.degrees[v]) if index.jaccard else total
     return scores
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _top_candidates(
     index: _Index,
-    hubs: _Hubs,
+    hubs: Hubs,
     blocked: Adjacency,
     sieve: Sieve,
     people: np.ndarray,
     totals: np.ndarray,
     kept: Candidates,
 ) -> None:
-    n = len(totals)
     indptr, indices = index.neighbors
-    pool, pool_scores = np.empty(n + 1, np.int32), np.empty(n)
-    hub_weights = np.zeros(n if len(hubs.members.indices) else 0)
+    pool, scores = np.empty(len(totals) + 1, np.int32), np.empty(len(totals))
+    hub_weights = np.zeros(len(hubs.weights))
     for i in range(len(people)):
         u, size = people[i], 0
-        for w in row(index.neighbors, people[min(i + 1, len(people) - 1)])[:_LOOKAHEAD]:
-            prefetch(indices, indptr[w], min(indptr[w + 1], indptr[w] + _LOOKAHEAD))
+        _fetch_ahead(index, people, i)
         # Whoever is not allowed starts below zero, and so never enters the pool.
         totals[u] = -np.inf
         for v in row(blocked, u):
             totals[v] = -np.inf
         for w in row(index.neighbors, u):
-            if index.degrees[w] <= hubs.degree:
-                weight = index.weights[w]
+            if indptr[w + 1] - indptr[w] <= hubs.degree:
+                weight = index.weights[indptr[w + 1] - indptr[w]]
                 # Unsigned indices spare the check for negative ones, in the hottest loop.
                 for slot in range(np.uint64(indptr[w]), np.uint64(indptr[w + 1])):
                     at = np.uint32(indices[slot])
                     pool[np.uint32(size)] = at
                     size += totals[at] == 0
                     totals[at] += weight
-        if len(row(hubs.of_person, u)):
+        if hubs.chains[u]:
             offered = 4 * kept.targets.shape[1] + len(row(blocked, u)) + 1
-            size = _add_hubs(index, hubs, u, offered, pool, size, totals, hub_weights)
+            size = offer_members(hubs, u, offered, pool, size, totals)
         for j in range(size):
             at = np.uint32(pool[j])
-            pool_scores[j], totals[at] = totals[at], 0
-        for j in range(size * index.jaccard):
-            pool_scores[j] = _jaccard(pool_scores[j], index.degrees[u] + index.degrees[pool[j]])
-        sift(sieve, u, pool[:size], pool_scores[:size], kept.targets[i], kept.scores[i])
+            scores[j], totals[at] = totals[at], 0
+        if hubs.chains[u]:
+            add_shared(hubs, u, _gathered(hubs.chains, pool[:size]), scores, hub_weights)
+        if index.jaccard:
+            own = index.degrees[u]
+            for j, degree in enumerate(_gathered(index.degrees, pool[:size])):
+                scores[j] = _jaccard(scores[j], own + degree)
+        sift(sieve, u, pool[:size], scores[:size], kept.targets[i], kept.scores[i])
         totals[u] = 0
         for v in row(blocked, u):
             totals[v] = 0
 
 
-@njit(cache=True, nogil=True)
-def _add_hubs(
-    index: _Index,
-    hubs: _Hubs,
-    u: int,
-    offered: int,
-    pool: np.ndarray,
-    size: int,
-    totals: np.ndarray,
-    hub_weights: np.ndarray,
-) -> int:
-    for hub in row(hubs.of_person, u):
-        hub_weights[hub] = index.weights[hub]
-        for v in row(hubs.members, hub)[:offered]:
-            if totals[v] == 0:
-                pool[size] = v
-                size += 1
-                totals[v] = 1e-300  # Marks v as pooled, and vanishes in the sum.
-    for v in pool[:size]:
-        for hub in row(hubs.of_person, v):
-            totals[v] += hub_weights[hub]
-    for hub in row(hubs.of_person, u):
-        hub_weights[hub] = 0
-    return size
+@njit(cache=True, nogil=True, inline="always")
+def _fetch_ahead(index: _Index, people: np.ndarray, i: int) -> None:
+    """Ask for the rows of the next person's friends, and for where those of the one after are."""
+    indptr, indices = index.neighbors
+    last = len(people) - 1
+    for w in row(index.neighbors, people[min(i + 2, last)])[:_LOOKAHEAD]:
+        prefetch(indptr, w, w + 1)
+    for w in row(index.neighbors, people[min(i + 1, last)])[:_LOOKAHEAD]:
+        prefetch(indices, indptr[w], min(indptr[w + 1], indptr[w] + _LOOKAHEAD))

@@ -9,8 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from unbubble.adjacency import Adjacency
 from unbubble.algorithms.holdout import scramble
-from unbubble.graph import Adjacency, Graph
+from unbubble.graph import Graph
 
 NEGATIVES = 5
 """Noise samples for each true pair of a centre and a context."""

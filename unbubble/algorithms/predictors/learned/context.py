@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unbubble.adjacency import Adjacency
 from unbubble.algorithms.predictors.attachment import by_popularity
 from unbubble.algorithms.predictors.learned.kin import Kin, find_kin
 from unbubble.attribute import Attribute
-from unbubble.graph import Adjacency, Graph
+from unbubble.graph import Graph
 
 _POPULAR = 2_000
 

@@ -3,10 +3,10 @@
 import numpy as np
 from numba import njit
 
+from unbubble.adjacency import Adjacency, row, slot_of
 from unbubble.algorithms.predictors.learned.context import Context, Peers
 from unbubble.algorithms.predictors.learned.view import KIN, MIXTURE, PATHS, PLACE, View
-from unbubble.algorithms.prefetch import prefetch
-from unbubble.graph import Adjacency, row, slot_of
+from unbubble.prefetch import prefetch
 
 _PAIR_FEATURES, _PER_SIGNAL, _PER_PROPERTY = 13, 4, 4
 # Of someone with far more links than most, about this many are read, and the sums scaled up.

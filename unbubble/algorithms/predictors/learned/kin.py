@@ -18,9 +18,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from unbubble.adjacency import Adjacency, row
 from unbubble.algorithms.blocks import map_blocks
 from unbubble.algorithms.sieve import best_of
-from unbubble.graph import Adjacency, Graph, row
+from unbubble.graph import Graph
 
 SELF_WEIGHT = 3.0
 HUB_DEGREE = 1_000

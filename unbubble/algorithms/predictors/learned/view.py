@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from unbubble.adjacency import row
 from unbubble.algorithms.predictors.learned.context import Context
 from unbubble.algorithms.predictors.learned.kin import HUB_DEGREE, SELF_WEIGHT
 from unbubble.algorithms.sieve import NOBODY, Sieve, sift
-from unbubble.graph import row
 
 # Columns of the scratch table: resource allocation from the person, their kin's mixture, the weight
 # of each of their kin, and for each friend 1 + the friend's place in their row.
