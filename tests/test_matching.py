@@ -30,7 +30,7 @@ def test_matching_equals_taking_pairs_from_the_best_down(seed, cap):
         if len(expected[u]) < k and (not cap or shown[v] < cap):
             expected[u].append(v)
             shown[v] += 1
-    lists = match(pool, np.full((graph.n, 1), 0.7), k, cap)
+    lists = match(pool, k, cap, np.full((graph.n, 1), 0.7))
     assert [row[row != NOBODY].tolist() for row in lists.targets] == expected
 
 

@@ -9,6 +9,7 @@ from numba import njit
 
 from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.measures.segregation import Segregation, segregation_of
+from unbubble.algorithms.padding import pad
 from unbubble.algorithms.sieve import NOBODY
 from unbubble.graph import Edges, Graph
 
@@ -23,6 +24,10 @@ class Lists(NamedTuple):
     @property
     def filled(self) -> np.ndarray:
         return self.targets != NOBODY
+
+    def padded(self, graph: Graph, cap: int) -> "Lists":
+        """Return the lists filled up. The new slots are still to be scored."""
+        return self._replace(targets=pad(graph, self.targets, cap))
 
     def pairs(self, where: np.ndarray | None = None) -> Edges:
         """Return the suggestions in the given slots (by default all), row after row."""
@@ -55,6 +60,11 @@ class Pool:
 
         return map_rows(work, np.arange(self.graph.n), local=True)[0]
 
+    @cached_property
+    def demand(self) -> np.ndarray:
+        """For each person, how many people have them as a candidate."""
+        return _demand(self.targets)
+
     def top(self, k: int) -> Lists:
         """Return the predictor's own best k."""
         return Lists(self.targets[:, :k], self.scores[:, :k], self.scores[:, :k])
@@ -65,6 +75,14 @@ class Pool:
         Padding comes after all candidates.
         """
         return _places(self.targets, self.scores, np.ascontiguousarray(lists.targets))
+
+
+@njit(cache=True, nogil=True)
+def _demand(candidates: np.ndarray) -> np.ndarray:
+    counts = np.zeros(len(candidates) + 1, np.int32)
+    for v in candidates.ravel():
+        counts[v + 1] += 1
+    return counts[1:]
 
 
 @njit(cache=True, nogil=True)

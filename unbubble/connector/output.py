@@ -1,6 +1,7 @@
 """Write CSV files that appear whole or not at all, and that are safe to open in a spreadsheet."""
 
 import gzip
+import io
 import os
 import secrets
 import shutil
@@ -43,7 +44,8 @@ def write_table(path: Path, columns: Mapping[str, np.ndarray | list]) -> None:
         for start in range(0, max(length, 1), ROWS_AT_ONCE):
             block = [_series(values[start : start + ROWS_AT_ONCE]) for values in columns.values()]
             table = pl.DataFrame(dict(zip(names, block, strict=True)))
-            content = table.write_csv(include_header=not start).encode()
+            table.write_csv(text := io.BytesIO(), include_header=not start)
+            content = text.getbuffer()
             packed = path.suffix.lower() == ".gz"
             file.write(gzip.compress(content, 3, mtime=0) if packed else content)
 

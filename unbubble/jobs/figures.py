@@ -11,7 +11,6 @@ from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.holdout import HIDDEN_SHARE, REHEARSAL_SHARE, TUNING_SHARE
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.measures.segregation import modred, segregation, segregation_of
-from unbubble.algorithms.padding import pad
 from unbubble.algorithms.trials import Outcome, Trial, play
 from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
@@ -38,11 +37,7 @@ class Evidence:
     @classmethod
     def gather(cls, trials: list[Trial], reranker: Reranker) -> Self:
         def padded(rank: Callable[[Pool], Lists], cap: int) -> Outcome:
-            def full_lists(pool: Pool) -> Lists:
-                lists = rank(pool)
-                return lists._replace(targets=pad(pool.graph, lists.targets, cap))
-
-            return play(trials, full_lists)
+            return play(trials, lambda pool: rank(pool).padded(pool.graph, cap))
 
         plain = padded(lambda pool: pool.top(reranker.goal.k), 0)
         hidden = sum(

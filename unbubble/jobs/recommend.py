@@ -9,10 +9,9 @@ from unbubble.algorithms.calibration import Calibration
 from unbubble.algorithms.contest import strongest
 from unbubble.algorithms.fairness import make_reranker
 from unbubble.algorithms.fairness.base import Goal, Reranker
-from unbubble.algorithms.lists import Lists, Pool
-from unbubble.algorithms.padding import pad
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.algorithms.predictors.base import LinkPredictor, Scorer
+from unbubble.algorithms.predictors.base import LinkPredictor
+from unbubble.algorithms.ranking import rank_in_full
 from unbubble.algorithms.rehearsal import make_pool, plan_splits, rehearse
 from unbubble.algorithms.trials import Trial
 from unbubble.config import Settings
@@ -61,12 +60,11 @@ def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) ->
             counts["candidates"] = int(np.count_nonzero(pool.targets >= 0))
     with step("Re-ranking") as counts:
         evidence = plan.evidence or _tuned(graph, reranker, [Trial(pool, None)])
-        lists, padded = _full_lists(pool, scorer, plan.calibration, reranker)
-        suggestions = Suggestions.of(pool, lists, padded, settings)
+        ranked = rank_in_full(pool, scorer, plan.calibration, reranker)
+        del pool, scorer
+        suggestions, plain_pairs = Suggestions.of(graph, ranked, settings), ranked.plain
+        del ranked
         counts["suggestions"] = len(suggestions)
-    plain = pool.top(settings.top_k)
-    plain_pairs = plain._replace(targets=pad(graph, plain.targets, 0)).pairs()
-    del pool, scorer, lists, plain
     if plan.name != settings.predictor:
         notes.append(
             f"The rehearsal did not show {settings.predictor} to be better than {plan.name}, "
@@ -142,21 +140,3 @@ def _tuned(
 ) -> Evidence:
     reranker.tune(graph, tuning)
     return Evidence.gather(held_out or tuning, reranker)
-
-
-def _full_lists(
-    pool: Pool, scorer: Scorer, calibration: Calibration, reranker: Reranker
-) -> tuple[Lists, np.ndarray]:
-    """Rank, then pad short lists and score the padding; also return which slots were padded."""
-    short = reranker.rank(pool)
-    targets = pad(pool.graph, short.targets, reranker.cap)
-    lists = Lists(targets, short.scores.copy(), short.fair_scores.copy())
-    padded = lists.filled & ~short.filled
-    pairs = lists.pairs(padded)
-    lists.scores[padded] = calibration(scorer.pairs(pairs.sources, pairs.targets))
-    lists.fair_scores[padded] = reranker.fair_scores(pool, pairs, lists.scores[padded])
-    rows = padded.any(axis=1)
-    order = np.argsort(np.where(lists.filled, -lists.fair_scores, 1)[rows], axis=1, kind="stable")
-    for table in (*lists, padded):
-        table[rows] = np.take_along_axis(table[rows], order, axis=1)
-    return lists, padded

@@ -5,9 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from unbubble.algorithms.lists import Lists, Pool
+from unbubble.algorithms.lists import Lists
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.predictors.neighborhood import CommonNeighbors
+from unbubble.algorithms.ranking import Ranked
 from unbubble.config import Settings
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
@@ -26,27 +27,26 @@ class Suggestions:
     """The stored properties. NaN stands for a value that is absent or withheld."""
 
     @classmethod
-    def of(cls, pool: Pool, lists: Lists, padded: np.ndarray, settings: Settings) -> Self:
-        graph, filled, pairs = pool.graph, lists.filled, lists.pairs()
+    def of(cls, graph: Graph, ranked: Ranked, settings: Settings) -> Self:
+        lists, padded = ranked.lists, ranked.padded
+        filled, pairs = lists.filled, lists.pairs()
         sources, targets = pairs[:2]
         mutual = CommonNeighbors().fit(graph).pairs(sources, targets).astype(np.int32)
-        follower = graph.directed & graph.outgoing.contains(targets, sources)
+        follower = graph.outgoing.contains(targets, sources) if graph.directed else False
         grounds = (mutual > 0) | follower
         fallback = ~grounds & (padded[filled] | (graph.degrees[sources] <= _FEW_LINKS))
-        sensitive, plain = (
-            settings.store_sensitive,
-            settings.store_sensitive and not settings.secret,
-        )
+        sensitive = settings.store_sensitive
+        plain = sensitive and not settings.secret
         withheld = np.broadcast_to(np.nan, pairs.size)
         # Anyone can work a score out from the graph, and read the penalty off a fair score.
         fair_scores = _by_rank_alone(lists) if settings.secret else lists.fair_scores
         columns = {
-            "rank": np.nonzero(filled)[1].astype(np.int16) + 1,
+            "rank": filled.cumsum(axis=1, dtype=np.int16)[filled],
             # Beside `rank`, the order before fairness gives each pair's groups away.
             "score": lists.scores[filled] if plain else withheld,
             "fair_score": fair_scores[filled] if sensitive else withheld,
             "modred": withheld,
-            "rank_before": pool.places(lists)[filled] if plain else withheld,
+            "rank_before": ranked.places[filled] if plain else withheld,
             "mutual": mutual,
             "fallback": fallback,
             "reason": _reasons(mutual, follower, fallback),
@@ -83,7 +83,7 @@ def _by_rank_alone(lists: Lists) -> np.ndarray:
     return np.broadcast_to(means, lists.fair_scores.shape)
 
 
-def _reasons(mutual: np.ndarray, follower: np.ndarray, fallback: np.ndarray) -> np.ndarray:
+def _reasons(mutual: np.ndarray, follower: np.ndarray | bool, fallback: np.ndarray) -> np.ndarray:
     """Word each suggestion from the links alone, so that no reason can reveal an attribute."""
     counted = [f"{count:,} mutual connections" for count in range(2, mutual.max(initial=0) + 1)]
     texts = np.array([_WIDER, "1 mutual connection", *counted, _STARTER, _FOLLOWER], object)

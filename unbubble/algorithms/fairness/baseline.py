@@ -30,7 +30,7 @@ class Baseline(Reranker, ABC):
 
     def rank(self, pool: Pool) -> Lists:
         graph, fair = pool.graph, Pool(pool.graph, pool.targets, self.adjusted(pool))
-        lists = match(fair, np.zeros((graph.n, len(graph.protected))), self.goal.k, self.cap)
+        lists = match(fair, self.goal.k, self.cap)
         scores = np.zeros_like(lists.scores)
         for j, targets in enumerate(lists.targets.T):
             columns = (pool.targets == targets[:, None]).argmax(axis=1)

@@ -5,27 +5,50 @@ is asked too often stays in the lists that score them highest. Both sides order 
 number, so the result is unique, and equals taking all pairs greedily from the highest down.
 """
 
+from functools import partial
+from typing import NamedTuple
+
 import numpy as np
 from numba import njit
 
 from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.sieve import NOBODY
+from unbubble.prefetch import prefetch
 
 _BEND = 0.01
 
 
-def match(pool: Pool, strengths: np.ndarray, k: int, cap: int) -> Lists:
+class _Terms(NamedTuple):
+    """What fair scores are made of. Working one out again is cheaper than storing them all."""
+
+    targets: np.ndarray
+    scores: np.ndarray
+    costs: np.ndarray
+    strengths: np.ndarray
+
+
+class _Seats(NamedTuple):
+    """For each person who may be asked for too often, a heap of the pairs that hold them."""
+
+    starts: np.ndarray
+    values: np.ndarray
+    slots: np.ndarray
+
+
+def match(pool: Pool, k: int, cap: int, strengths: np.ndarray | None = None) -> Lists:
     """Rank by score * worth(strengths . costs). Strengths have a row a person; cap 0 is none."""
-    everyone, costs = np.arange(pool.graph.n), pool.costs
-
-    def preferences(people: np.ndarray) -> tuple[np.ndarray, ...]:
-        return _preferences(pool.targets, pool.scores, costs, strengths, people)
-
-    fair, order = map_rows(preferences, everyone, local=True)
+    n, width = pool.targets.shape
+    if strengths is None:
+        terms = _Terms(pool.targets, pool.scores, np.empty((n, 0, width), "f4"), np.empty((n, 0)))
+    else:
+        terms = _Terms(pool.targets, pool.scores, pool.costs, strengths)
+    (order,) = map_rows(partial(_preferences, terms), np.arange(n), local=True)
     if cap:
-        _keep_matched(pool.targets, fair, order, k, cap)
-    return Lists(*_gather(pool.targets, pool.scores, fair, order, k))
+        starts = np.append(0, np.cumsum(cap * (pool.demand > cap)))
+        seats = _Seats(starts, np.empty(starts[-1]), np.empty(starts[-1], np.int64))
+        _keep_matched(terms, seats, order, pool.graph.tour, k, cap)
+    return Lists(*map_rows(partial(_gather, terms, order, k), np.arange(n), local=True))
 
 
 @njit(cache=True, nogil=True)
@@ -35,63 +58,72 @@ def worth(penalty: np.ndarray) -> np.ndarray:
     return (rest + np.sqrt(rest * rest + _BEND)) / (1 + np.sqrt(1 + _BEND))
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _fair_score(
+    scores: np.ndarray, costs: np.ndarray, strengths: np.ndarray, u: int, j: int
+) -> float:
+    penalty = 0.0
+    for a in range(costs.shape[1]):
+        penalty += strengths[u, a] * costs[u, a, j]
+    return scores[u, j] * worth(penalty)
+
+
 @njit(cache=True, nogil=True)
-def _preferences(
-    targets: np.ndarray,
-    scores: np.ndarray,
-    costs: np.ndarray,
-    strengths: np.ndarray,
-    people: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """Return each person's fair scores from the best down, and the column that each came from."""
-    shape = (len(people), targets.shape[1])
-    fair, order = np.zeros(shape), np.full(shape, NOBODY, np.int16)
+def _preferences(terms: _Terms, people: np.ndarray) -> tuple[np.ndarray]:
+    """Return the columns of each person's candidates, from the best fair score down."""
+    targets, scores, costs, strengths = terms
+    width = targets.shape[1]
+    fair, order = np.empty(width), np.full((len(people), width), NOBODY, np.int16)
     for i, u in enumerate(people):
-        for j in range(shape[1]):
-            v, penalty, at = targets[u, j], 0.0, j
-            if v == NOBODY:
+        for j in range(width):
+            if targets[u, j] == NOBODY:
                 break
-            for a in range(costs.shape[1]):
-                penalty += strengths[u, a] * costs[u, a, j]
-            value = scores[u, j] * worth(penalty)
+            value, at = _fair_score(scores, costs, strengths, u, j), j
             # Candidates arrive with ties in key order, and equal values keep that order.
-            while at > 0 and fair[i, at - 1] < value:
-                fair[i, at], order[i, at] = fair[i, at - 1], order[i, at - 1]
+            while at > 0 and fair[at - 1] < value:
+                fair[at], order[i, at] = fair[at - 1], order[i, at - 1]
                 at -= 1
-            fair[i, at], order[i, at] = value, j
-    return fair, order
+            fair[at], order[i, at] = value, j
+    return (order,)
 
 
 @njit(cache=True, nogil=True)
 def _keep_matched(
-    targets: np.ndarray, fair: np.ndarray, order: np.ndarray, k: int, cap: int
+    terms: _Terms, seats: _Seats, order: np.ndarray, tour: np.ndarray, k: int, cap: int
 ) -> None:
     """Blank out of `order` every pair that the cap refuses."""
-    n, width = order.shape
-    seats = np.zeros(n + 1, np.int64)
-    for v in targets.ravel():
-        seats[v + 1] += 1
-    seats[0] = 0
-    for v in range(n):
-        # Someone wanted no more than `cap` times refuses nobody, and needs no seats.
-        seats[v + 1] = seats[v] + (cap if seats[v + 1] > cap else 0)
-    slots, values = np.empty(seats[n], np.int64), np.empty(seats[n])
+    (n, width), (starts, values, slots) = order.shape, seats
+    targets, scores, costs, strengths = terms
     taken, asked = np.zeros(n, np.int32), np.zeros(n, np.int16)
     for request in range(n * k):
-        u = request // k
+        turn = request // k
+        if request == turn * k:
+            soon = tour[min(turn + 2, n - 1)]
+            prefetch(order, soon, soon + 1)
+            prefetch(targets, soon, soon + 1)
+            prefetch(scores, soon, soon + 1)
+            prefetch(costs, soon, soon + 1)
+        u = tour[turn]
         while asked[u] < width and order[u, asked[u]] != NOBODY:
             place = asked[u]
             asked[u] += 1
-            v, value, slot = targets[u, order[u, place]], fair[u, place], u * width + place
-            first = seats[v]
-            if first == seats[v + 1]:
+            j, slot = order[u, place], u * width + place
+            v = targets[u, j]
+            first = starts[v]
+            if first == starts[v + 1]:
                 break
+            value = _fair_score(scores, costs, strengths, u, j)
             if taken[v] < cap:
+                values[first + taken[v]], slots[first + taken[v]] = value, slot
                 taken[v] += 1
-                _heap_push(values, slots, first, taken[v] - 1, value, slot)
+                # Most people never fill up, and are spared the making of a heap.
+                for at in range(cap // 2 - 1 if taken[v] == cap else -1, -1, -1):
+                    _sink(values, slots, first, cap, at, values[first + at], slots[first + at])
                 break
-            if _worse(values[first], slots[first], value, slot):
-                slot = _heap_replace(values, slots, first, cap, value, slot)
+            worst = slots[first]
+            if _worse(values[first], worst, value, slot):
+                _sink(values, slots, first, cap, 0, value, slot)
+                slot = worst
             u = slot // width
             order[u, slot - u * width] = NOBODY
     for u in range(n):
@@ -100,55 +132,39 @@ def _keep_matched(
 
 @njit(cache=True, nogil=True, inline="always")
 def _worse(value: float, slot: int, other_value: float, other_slot: int) -> bool:
-    return value < other_value or (value == other_value and slot > other_slot)
+    return (value < other_value) | ((value == other_value) & (slot > other_slot))
 
 
-@njit(cache=True, nogil=True, inline="always")
-def _heap_push(
-    values: np.ndarray, slots: np.ndarray, first: int, at: int, value: float, slot: int
+@njit(cache=True, nogil=True)
+def _sink(
+    values: np.ndarray, slots: np.ndarray, first: int, size: int, at: int, value: float, slot: int
 ) -> None:
-    while at > 0:
-        parent = first + (at - 1) // 2
-        if not _worse(value, slot, values[parent], slots[parent]):
-            break
-        values[first + at], slots[first + at] = values[parent], slots[parent]
-        at = parent - first
-    values[first + at], slots[first + at] = value, slot
-
-
-@njit(cache=True, nogil=True, inline="always")
-def _heap_replace(
-    values: np.ndarray, slots: np.ndarray, first: int, size: int, value: float, slot: int
-) -> int:
-    """Put a pair in place of the worst one, and return the worst one's slot."""
-    worst, at = slots[first], first
-    while 2 * (at - first) + 1 < size:
-        child = 2 * at - first + 1
-        other = child + 1
-        if other < first + size and _worse(
-            values[other], slots[other], values[child], slots[child]
-        ):
-            child = other
+    """Put a pair at this place of the heap that starts at `first`, and under any worse ones."""
+    while 2 * at + 1 < size:
+        child = first + 2 * at + 1
+        other = min(child + 1, first + size - 1)
+        child += _worse(values[other], slots[other], values[child], slots[child])
         if not _worse(values[child], slots[child], value, slot):
             break
-        values[at], slots[at] = values[child], slots[child]
-        at = child
-    values[at], slots[at] = value, slot
-    return worst
+        values[first + at], slots[first + at] = values[child], slots[child]
+        at = child - first
+    values[first + at], slots[first + at] = value, slot
 
 
 @njit(cache=True, nogil=True)
 def _gather(
-    targets: np.ndarray, scores: np.ndarray, fair: np.ndarray, order: np.ndarray, k: int
+    terms: _Terms, order: np.ndarray, k: int, people: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    shape = (len(order), k)
-    chosen, chances, fairs = np.full(shape, NOBODY, np.int32), np.zeros(shape), np.zeros(shape)
-    for u in range(len(order)):
+    (targets, scores, costs, strengths), shape = terms, (len(people), k)
+    chosen, chances, fair = np.full(shape, NOBODY, np.int32), np.zeros(shape), np.zeros(shape)
+    for i, u in enumerate(people):
         size = 0
         for place in range(order.shape[1]):
             j = order[u, place]
-            if j != NOBODY and size < k:
-                chosen[u, size], chances[u, size] = targets[u, j], scores[u, j]
-                fairs[u, size] = fair[u, place]
+            if j != NOBODY:
+                chosen[i, size], chances[i, size] = targets[u, j], scores[u, j]
+                fair[i, size] = _fair_score(scores, costs, strengths, u, j)
                 size += 1
-    return chosen, chances, fairs
+                if size == k:
+                    break
+    return chosen, chances, fair

@@ -13,8 +13,10 @@ stops, for the lists of its own members, before it loses twice the accuracy budg
 stops at the budget. Each stop is interpolated between two steps.
 """
 
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -60,7 +62,7 @@ class Modred(Reranker):
         return wide_sieve(graph, self.goal.k)
 
     def rank(self, pool: Pool) -> Lists:
-        return match(pool, self._personal(pool.graph), self.goal.k, self.cap)
+        return match(pool, self.goal.k, self.cap, self._personal(pool.graph))
 
     def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
         costs = np.column_stack([today.cost(*pairs[:2]) for today in pool.segregations])
@@ -115,15 +117,21 @@ class Modred(Reranker):
 
     def _choose_cap(self, graph: Graph, trials: Sequence[Trial], plain: Outcome) -> _Reading:
         chosen, budget = self.goal.max_exposure, self.goal.max_loss
-        self.cap = _CAP_IN_K * self.goal.k if chosen is None else chosen
-        while True:
-            self.cap *= self.cap < graph.n
-            now = self._read(trials, plain)
-            worst_group = max(losses.max() for losses in now.group_losses)
-            cheap = now.loss <= _CAP_SHARE * budget and worst_group <= 1.8 * budget
-            if cheap or chosen is not None or not self.cap:
-                return now
-            self.cap *= 2
+        doubled = (_CAP_IN_K * self.goal.k << times for times in range(32))
+        caps = [*(cap for cap in (doubled if chosen is None else [chosen]) if cap < graph.n), 0]
+
+        @cache
+        def reading(cap: int) -> _Reading:
+            return replace(self, cap=cap)._read(trials, plain)
+
+        def cheap(cap: int) -> bool:
+            worst_group = max(losses.max() for losses in reading(cap).group_losses)
+            return reading(cap).loss <= _CAP_SHARE * budget and worst_group <= 1.8 * budget
+
+        # The first usually serves. Where a few people draw most links, one far along is needed.
+        first = chosen is not None or cheap(caps[0])
+        self.cap = caps[0 if first else bisect_left(caps, True, hi=len(caps) - 1, key=cheap)]
+        return reading(self.cap)
 
     def _protect_groups(self, level: float, now: _Reading, then: _Reading) -> bool:
         """Set a ceiling for each band that the last step took past its limit; tell if any did."""
