@@ -64,6 +64,8 @@ def test_features_equal_matrix_products(seed):
         9: allocation @ weights.T,
         10: weights.T,
         11: allocation,
+        13: np.maximum(weights, 0) ** 2 @ links,
+        14: links @ np.maximum(weights, 0).T ** 2,
     }
     features = described_pairs(context, sources.astype(np.int32), targets.astype(np.int32))
     for column, matrix in expected.items():

@@ -17,7 +17,7 @@ from functools import partial
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.blocks import map_blocks, map_rows
 from unbubble.algorithms.holdout import (
     REHEARSAL_SHARE,
     Lesson,
@@ -37,7 +37,7 @@ from unbubble.algorithms.sieve import Candidates, Sieve
 from unbubble.graph import Graph
 
 # People are sampled until their hidden links number about this many.
-_TRAINING_LINKS, _MOST_TRAINING_PEOPLE = 30_000, 20_000
+_TRAINING_LINKS, _MOST_TRAINING_PEOPLE = 60_000, 20_000
 _NEWCOMER_SHARE = 0.1
 _SHUFFLE = 11
 
@@ -136,6 +136,4 @@ class _Scorer(Scorer):
             )
             return (chances,)
 
-        order, scores = np.argsort(sources, kind="stable"), np.empty(len(sources))
-        scores[order] = map_blocks(work, order, local=True)[0]
-        return scores
+        return map_rows(work, np.argsort(sources, kind="stable"), local=True)[0]

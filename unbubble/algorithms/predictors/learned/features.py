@@ -8,7 +8,7 @@ from unbubble.algorithms.predictors.learned.context import Context, Peers
 from unbubble.algorithms.predictors.learned.view import KIN, MIXTURE, PATHS, PLACE, View
 from unbubble.prefetch import prefetch
 
-_PAIR_FEATURES, _PER_SIGNAL, _PER_PROPERTY = 13, 4, 4
+_PAIR_FEATURES, _PER_SIGNAL, _PER_PROPERTY = 15, 4, 4
 # Of someone with far more links than most, about this many are read, and the sums scaled up.
 _SAMPLED_FRIENDS, _MANY_TIMES, _MANY = 64, 8, 128
 
@@ -48,6 +48,12 @@ def _stride(neighbors: Adjacency, v: int) -> int:
     return degree // _SAMPLED_FRIENDS if degree > many else 1
 
 
+@njit(cache=True, nogil=True, inline="always")
+def _sharpened(weight: np.float32) -> np.float32:
+    """Square a kin's weight: one very like a person says more than many who are a little alike."""
+    return max(weight, np.float32(0)) * weight
+
+
 @njit(cache=True, nogil=True, fastmath=True)
 def _through_friends(
     neighbors: Adjacency,
@@ -64,13 +70,14 @@ def _through_friends(
         prefetch(indices, indptr[soon], indptr[soon + 1])
         prefetch(signals, indptr[soon], indptr[soon + 1])
         stride, common = _stride(neighbors, v), 0
-        paths = mixture = strong = np.float32(0)
+        paths = mixture = strong = closest = np.float32(0)
         slot, end = np.uint64(indptr[v]), np.uint64(indptr[v + 1])
         while slot < end:
             w = np.uint32(indices[slot])
             paths += table[w, PATHS]
             mixture += table[w, MIXTURE]
             strong += table[w, MIXTURE] * signals[slot, 0]
+            closest += _sharpened(table[w, KIN])
             shared[np.uint32(common)] = slot
             common += table[w, PLACE] > 0
             slot += np.uint64(stride)
@@ -78,6 +85,7 @@ def _through_friends(
             common = _common_by_search(neighbors, u, v, shared)
         out[i, 0], out[i, 3] = common, paths * stride
         out[i, 4], out[i, 5] = mixture * stride, strong * stride
+        out[i, 13] = closest * stride
         for k in range(signals.shape[1]):
             allocation = likely = mine = theirs = both = np.float32(0)
             for j in range(common):
@@ -122,18 +130,19 @@ def _through_kin(
         soon = targets[min(i + 2, len(targets) - 1)]
         prefetch(indices, indptr[soon], indptr[soon + 1])
         prefetch(weights, indptr[soon], indptr[soon + 1])
-        friends = shared = mixture = paths = np.float32(0)
+        friends = closest = shared = mixture = paths = np.float32(0)
         slot, end = np.uint64(indptr[v]), np.uint64(indptr[v + 1])
         while slot < end:
             s, weight = np.uint32(indices[slot]), weights[slot]
             friends += weight * min(table[s, PLACE], np.float32(1))
+            closest += _sharpened(weight) * min(table[s, PLACE], np.float32(1))
             shared += weight * table[s, KIN]
             mixture += weight * table[s, MIXTURE]
             paths += weight * table[s, PATHS]
             if s == u:
                 out[i, 10] = weight
             slot += np.uint64(1)
-        out[i, 1], out[i, 2] = table[v, MIXTURE], table[v, KIN]
+        out[i, 1], out[i, 2], out[i, 14] = table[v, MIXTURE], table[v, KIN], closest
         out[i, 6], out[i, 7], out[i, 8], out[i, 9] = friends, shared, mixture, paths
 
 

@@ -26,7 +26,7 @@ from unbubble.graph import Graph
 SELF_WEIGHT = 3.0
 HUB_DEGREE = 1_000
 _FEWEST_KIN, _MOST_KIN, _SWEEPS = 8, 96, 3
-_PEOPLE_AT_EASE, _MOST_EFFORT = 24_000, 3
+_PEOPLE_AT_EASE, _MOST_EFFORT = 45_000, 3
 TRAITS = 5
 
 
@@ -46,8 +46,11 @@ def find_kin(graph: Graph) -> Kin:
     sizes = (_effort(graph) * wanted * (degrees > 0)).astype(np.int32)
     diagonal = (degrees + SELF_WEIGHT**2 + penalties(graph)).astype(np.float32)
     work = partial(_solve, graph.neighbors, degrees, sizes, diagonal)
-    kin, weights, ties, traits = map_blocks(work, np.arange(graph.n, dtype=np.int32))
-    return Kin(Adjacency(np.append(0, np.cumsum(sizes)), kin), weights, ties, traits)
+    kin, weights, ties, traits = map_blocks(work, graph.tour)
+    starts = np.append(0, np.cumsum(sizes))
+    kin, weights = (_in_key_order(rows, starts, graph.tour) for rows in (kin, weights))
+    ties = _in_key_order(ties, graph.neighbors.indptr, graph.tour)
+    return Kin(Adjacency(starts, kin), weights, ties, traits[np.argsort(graph.tour)])
 
 
 def penalties(graph: Graph) -> np.ndarray:
@@ -61,6 +64,16 @@ def _typical_degree(graph: Graph) -> float:
 def _effort(graph: Graph) -> float:
     """Return a multiple for the kin: more are better, and a small graph can afford them."""
     return min(max(_PEOPLE_AT_EASE / graph.n, 1), _MOST_EFFORT)
+
+
+@njit(cache=True, nogil=True)
+def _in_key_order(rows: np.ndarray, starts: np.ndarray, tour: np.ndarray) -> np.ndarray:
+    ordered, at = np.empty_like(rows), 0
+    for u in tour:
+        for slot in range(starts[u], starts[u + 1]):
+            ordered[slot] = rows[at]
+            at += 1
+    return ordered
 
 
 @njit(cache=True, nogil=True, fastmath=True)

@@ -14,8 +14,9 @@ from numba import njit
 from threadpoolctl import threadpool_limits
 
 _HIDDEN = (48, 16)
-_BATCH, _MOST_STEPS, _FEWEST_STEPS, _EPOCHS = 512, 2000, 150, 6
-_RATE, _DECAY, _NOISE = 0.008, 0.02, 0.02
+_BATCH, _FEWEST_STEPS, _USUAL_STEPS = 512, 150, 2000
+_FEWEST_EPOCHS, _MOST_EPOCHS, _MOST_STEPS = 4, 6, 6000
+_RATE, _DECAY, _NOISE = 0.004, 0.1, 0.1
 _SAMPLE, _AT_ONCE = 50_000, 128
 _LOGIT_LIMIT = 30.0
 
@@ -67,7 +68,8 @@ def _descend(x: np.ndarray, y: np.ndarray, seed: int) -> list[np.ndarray]:
     layers[-1][-1] = np.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5))
     layers[-1][:-1] = rng.normal(0, 0.05, layers[-1][:-1].shape)
     batches = max(len(y) // _BATCH, 1)
-    steps = int(np.clip(_EPOCHS * batches, _FEWEST_STEPS, _MOST_STEPS))
+    steps = min(max(_USUAL_STEPS, _FEWEST_EPOCHS * batches), _MOST_EPOCHS * batches)
+    steps = min(max(steps, _FEWEST_STEPS), _MOST_STEPS)
     # With few links to learn from, weights are pulled to zero harder.
     decay = _DECAY + 30 / (y.sum() + 10)
     ones = np.ones(min(len(y), _BATCH), np.float32)
