@@ -84,6 +84,10 @@ def _writes(database: Database, driver, graph: Graph) -> Iterator[Row]:
     )
 
 
+def _first_ten(pairs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+    return [pair for _, own in groupby(pairs, itemgetter(0)) for pair in islice(own, 10)]
+
+
 def _whole_runs(server: LocalServer, driver, whole: Graph) -> Iterator[Row]:
     def hits(pairs: list[tuple[int, int]]) -> int:
         return int(
@@ -91,8 +95,9 @@ def _whole_runs(server: LocalServer, driver, whole: Graph) -> Iterator[Row]:
         )
 
     plain.delete(driver)
-    peer, pairs = min(gds.pipeline(server) for _ in range(2))
-    peer_hits = hits([pair for _, own in groupby(pairs, itemgetter(0)) for pair in islice(own, 10)])
+    # GDS samples its candidates without a seed, so its hits are a mean.
+    seconds, lists = zip(*(gds.pipeline(server) for _ in range(3)), strict=True)
+    peer, peer_hits = min(seconds), np.mean([hits(_first_ten(pairs)) for pairs in lists])
     gds.clear(server)
     for predictor, target in (
         ("resource-allocation", "2x, more hits"),
@@ -104,7 +109,7 @@ def _whole_runs(server: LocalServer, driver, whole: Graph) -> Iterator[Row]:
             runs.append(run(server, predictor=predictor))
         found = hits([(a, b) for a, ends in driver.execute_query(LISTS).records for b in ends])
         best = min(runs)
-        note = f"{found / peer_hits:.2f} times the hits; {best.megabytes:,.0f} MB"
+        note = f"{found:,} hits against {peer_hits:,.0f}: {found / peer_hits:.2f}x; {best.megabytes:,.0f} MB"
         note += f"; {best.step_seconds()['Publishing']:.1f} s of it writing"
         yield Row(
             f"`unbubble run`, {predictor}, cornell5",
