@@ -109,8 +109,8 @@ def _whole_runs(server: LocalServer, driver, whole: Graph) -> Iterator[Row]:
             runs.append(run(server, predictor=predictor))
         found = hits([(a, b) for a, ends in driver.execute_query(LISTS).records for b in ends])
         best = min(runs)
-        note = f"{found:,} hits against {peer_hits:,.0f}: {found / peer_hits:.2f}x; {best.megabytes:,.0f} MB"
-        note += f"; {best.step_seconds()['Publishing']:.1f} s of it writing"
+        note = f"{found:,} hits against {peer_hits:,.0f}, or {found / peer_hits:.2f} times; "
+        note += f"{best.megabytes:,.0f} MB; {best.step_seconds()['Publishing']:.1f} s of it writing"
         yield Row(
             f"`unbubble run`, {predictor}, cornell5",
             "GDS pipeline",

@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, echo
 
@@ -11,12 +11,8 @@ from unbubble.cli.console import say, show, working
 from unbubble.errors import UnbubbleError
 
 
+@o.takes(o.JOB | o.FILES)
 def audit(
-    job: o.JobName = None,
-    nodes: o.Nodes = None,
-    edges: o.Edges = None,
-    config: o.MaybeConfig = None,
-    protected: o.Protected = None,
     suggestions: Annotated[
         Path | None,
         Option(help="CSV of any system's suggestions: source,target.  [default: the job's own]"),
@@ -24,13 +20,10 @@ def audit(
     formed: Annotated[
         Path | None, Option(help="CSV of the links that formed afterwards: source,target.")
     ] = None,
-    directed: o.Directed = None,
-    numeric: o.Numeric = None,
-    declined: o.Declined = None,
     json: o.Json = False,
+    **given: Any,
 ) -> None:
     """Measure segregation today, and what any system's suggestions would do to it."""
-    given = dict(locals())
     from unbubble.config import load_config
     from unbubble.connector.files import read_pairs
     from unbubble.graph import Edges
@@ -42,10 +35,9 @@ def audit(
         offered, later = (
             Edges(*read_pairs(p, graph)) if p else None for p in (suggestions, formed)
         )
-        if offered is None and nodes is None:
-            offered = auditing.stored_suggestions(
-                load_config(config or o.DEFAULT_CONFIG), job, graph
-            )
+        if offered is None and given["nodes"] is None:
+            config = load_config(given["config"] or o.DEFAULT_CONFIG)
+            offered = auditing.stored_suggestions(config, given["job"], graph)
         found = auditing.audit(graph, offered, later)
     if json:
         echo(found.model_dump_json(indent=2))
@@ -53,12 +45,8 @@ def audit(
         show(describe_audit(found))
 
 
+@o.takes(o.JOB | o.FILES | o.LISTS | o.METHOD | o.MODEL)
 def simulate(
-    job: o.JobName = None,
-    nodes: o.Nodes = None,
-    edges: o.Edges = None,
-    config: o.MaybeConfig = None,
-    protected: o.Protected = None,
     rounds: Annotated[int | None, Option(help="Rounds of suggestions.  [default: 10]")] = None,
     acceptance: Annotated[
         str | None, Option(help="mutual-friends, hidden-links or flat.  [default: mutual-friends]")
@@ -70,39 +58,24 @@ def simulate(
         list[float] | None,
         Option(help="Multiplies the chance between groups. Repeatable.  [default: 1 and 0.5]"),
     ] = None,
-    plot: Annotated[
-        Path | None, Option("--plot", "--out", help="The plot to draw: .png, .svg or .pdf.")
-    ] = None,
-    top_k: o.TopK = None,
-    predictor: o.Predictor = None,
-    fairness: o.Fairness = None,
-    infer: o.Infer = None,
-    target_modred: o.TargetModred = None,
-    max_accuracy_loss: o.MaxAccuracyLoss = None,
-    max_exposure: o.MaxExposure = None,
-    directed: o.Directed = None,
-    weight: o.Weight = None,
-    time: o.Time = None,
-    exclude: o.Exclude = None,
-    numeric: o.Numeric = None,
-    declined: o.Declined = None,
-    properties: o.Properties = None,
-    predictor_options: o.PredictorOptions = None,
-    fairness_options: o.FairnessOptions = None,
-    infer_options: o.InferOptions = None,
-    seed: o.Seed = None,
+    plot: o.Plot = None,
     json: o.Json = False,
+    **given: Any,
 ) -> None:
     """Follow segregation through many rounds of suggest-and-accept, against Adamic-Adar."""
-    given = dict(locals())
     from unbubble.jobs import simulation
     from unbubble.jobs.plots import plot_format
     from unbubble.jobs.simulation_views import describe_simulation, plot_simulation
 
-    plan = simulation.plan_of(**{name: given[name] for name in simulation.Plan.model_fields})
+    plan = simulation.plan_of(
+        rounds=rounds,
+        acceptance=acceptance,
+        acceptance_rate=acceptance_rate,
+        cross_acceptance=cross_acceptance,
+    )
     if plot:
         plot_format(plot)
-        o.check_outputs(given, "plot")
+        o.check_output(plot, *given.values())
     with working():
         result = simulation.simulate(*o.open_graph(given), plan)
     if json:
@@ -114,55 +87,34 @@ def simulate(
         echo(f"Wrote {plot}.", err=json)
 
 
+@o.takes(o.FILES | o.LISTS | o.METHOD | o.MODEL | o.DASK)
 def report(
     job: o.JobName = None,
     config: Annotated[
         Path | None, Option(help="The config of the job.  [default: config.toml]")
     ] = None,
     out: Annotated[Path, Option(help="The page to write.")] = Path("report.html"),
-    nodes: o.Nodes = None,
-    edges: o.Edges = None,
-    protected: o.Protected = None,
-    top_k: o.TopK = None,
-    predictor: o.Predictor = None,
-    fairness: o.Fairness = None,
-    infer: o.Infer = None,
-    target_modred: o.TargetModred = None,
-    max_accuracy_loss: o.MaxAccuracyLoss = None,
-    max_exposure: o.MaxExposure = None,
-    directed: o.Directed = None,
-    weight: o.Weight = None,
-    time: o.Time = None,
-    exclude: o.Exclude = None,
-    numeric: o.Numeric = None,
-    declined: o.Declined = None,
-    properties: o.Properties = None,
-    predictor_options: o.PredictorOptions = None,
-    fairness_options: o.FairnessOptions = None,
-    infer_options: o.InferOptions = None,
-    dask: o.Dask = None,
-    seed: o.Seed = None,
+    **given: Any,
 ) -> None:
     """Write one HTML page on a job's last published run, or on a new run on files."""
-    given = dict(locals())
     from unbubble.config import load_config
     from unbubble.jobs.report import on_graph, on_job, write_report
 
-    if nodes or edges:
-        o.check_outputs(given, "out")
+    if given["nodes"] or given["edges"]:
+        o.check_output(out, *given.values())
         with working():
-            subject = on_graph(*o.open_graph(given), source="/".join(Path(edges or "").parts[-2:]))
+            graph, settings = o.open_graph(given | {"config": config})
+            subject = on_graph(graph, settings, source="/".join(given["edges"].parts[-2:]))
     else:
-        if stray := [n for n, v in given.items() if v is not None and n not in _JOB_REPORT]:
+        if stray := [name for name, value in given.items() if value is not None]:
             raise UnbubbleError(
                 f"A job's report shows a past run, whose `{stray[0]}` cannot be changed. Leave "
                 "that option out, or pass --nodes and --edges for a new run on files."
             )
         config = config or Path(os.environ.get("UNBUBBLE_CONFIG", o.DEFAULT_CONFIG))
-        o.check_outputs({"config": config, "out": out}, "out")
+        o.check_output(out, config)
         subject = on_job(load_config(config), job)
     say([*write_report(subject, out), f"Wrote {out}."])
 
 
-_JOB_REPORT = ("job", "config", "out")
 COMMANDS = (audit, simulate, report)

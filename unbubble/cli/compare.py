@@ -9,45 +9,28 @@ from unbubble.cli import options as o
 from unbubble.cli.console import say, show, working
 
 
+@o.takes(o.FILES | o.METHOD | o.MODEL)
 def score(
     pairs: Annotated[Path, Option(help="CSV of pairs to score: source,target.")],
     out: o.Out,
-    nodes: o.Nodes = None,
-    edges: o.Edges = None,
     train: Annotated[
         Path | None, Option(help="CSV of pairs to learn from: source,target,label.")
     ] = None,
-    protected: o.Protected = None,
-    predictor: o.Predictor = None,
-    fairness: o.Fairness = None,
-    infer: o.Infer = None,
-    target_modred: o.TargetModred = None,
-    max_accuracy_loss: o.MaxAccuracyLoss = None,
-    directed: o.Directed = None,
-    weight: o.Weight = None,
-    time: o.Time = None,
-    numeric: o.Numeric = None,
-    declined: o.Declined = None,
-    properties: o.Properties = None,
     store_inferred: Annotated[
         bool | None,
         Option("--store-inferred", help="With --infer, keep `score`, which reveals the values."),
     ] = None,
-    predictor_options: o.PredictorOptions = None,
-    fairness_options: o.FairnessOptions = None,
-    infer_options: o.InferOptions = None,
-    seed: o.Seed = None,
     json: o.Json = False,
+    **given: Any,
 ) -> None:
     """Score given pairs, and predict which are links."""
-    given = dict(locals())
     from unbubble.connector.output import write_table
     from unbubble.jobs.pairs import load_examples, load_pairs
     from unbubble.jobs.scoring import score_pairs
 
-    o.check_outputs(given, "out")
+    o.check_output(out, pairs, train, *given.values())
     with working():
-        graph, settings = o.open_graph(given)
+        graph, settings = o.open_graph(given | {"store_inferred": store_inferred})
         result = score_pairs(graph, settings, load_pairs(pairs, graph), load_examples(train, graph))
         write_table(out, result.table())
     if json:
@@ -60,12 +43,8 @@ def _several(flag: str, what: str, default: str) -> Any:
     return Option(flag, help=f"{what}. Repeat for several.  [default: {default}]")
 
 
+@o.takes(o.JOB | o.FILES | o.LISTS | o.MODEL)
 def evaluate(
-    job: o.JobName = None,
-    nodes: o.Nodes = None,
-    edges: o.Edges = None,
-    config: o.MaybeConfig = None,
-    protected: o.Protected = None,
     protocol: Annotated[str, Option(help="ranking, paper or inference.")] = "ranking",
     predictors: Annotated[
         list[str] | None,
@@ -80,27 +59,11 @@ def evaluate(
         list[float] | None, _several("--share", "A labelled share", "0.1, 0.2, 0.5, 0.9")
     ] = None,
     repeats: Annotated[int | None, Option(help="How many splits to test on.  [default: 3]")] = None,
-    plot: Annotated[
-        Path | None, Option("--plot", "--out", help="The plot to draw: .png, .svg or .pdf.")
-    ] = None,
-    top_k: o.TopK = None,
-    infer: o.Infer = None,
-    target_modred: o.TargetModred = None,
-    max_accuracy_loss: o.MaxAccuracyLoss = None,
-    max_exposure: o.MaxExposure = None,
-    directed: o.Directed = None,
-    weight: o.Weight = None,
-    time: o.Time = None,
-    exclude: o.Exclude = None,
-    numeric: o.Numeric = None,
-    declined: o.Declined = None,
-    properties: o.Properties = None,
-    infer_options: o.InferOptions = None,
-    seed: o.Seed = None,
+    plot: o.Plot = None,
     json: o.Json = False,
+    **given: Any,
 ) -> None:
     """Compare methods on links, or values, that are hidden from them."""
-    given = dict(locals())
     from unbubble.jobs import evaluation
     from unbubble.jobs.plots import plot_format
 
@@ -114,7 +77,7 @@ def evaluate(
     )
     if plot:
         plot_format(plot)
-        o.check_outputs(given, "plot")
+        o.check_output(plot, *given.values())
     with working():
         result = evaluation.evaluate(*o.open_graph(given), plan)
     if json:

@@ -1,6 +1,6 @@
 """Commands that write a table: suggest and infer."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option, echo
 
@@ -9,45 +9,24 @@ from unbubble.cli import options as o
 from unbubble.cli.console import say, working
 
 
+@o.takes(o.FILES | o.LISTS | o.METHOD | o.MODEL | o.DASK)
 def suggest(
     out: o.Out,
-    nodes: o.Nodes = None,
-    edges: o.Edges = None,
-    protected: o.Protected = None,
-    top_k: o.TopK = None,
-    predictor: o.Predictor = None,
-    fairness: o.Fairness = None,
-    infer: o.Infer = None,
-    target_modred: o.TargetModred = None,
-    max_accuracy_loss: o.MaxAccuracyLoss = None,
-    max_exposure: o.MaxExposure = None,
-    directed: o.Directed = None,
-    weight: o.Weight = None,
-    time: o.Time = None,
-    exclude: o.Exclude = None,
-    numeric: o.Numeric = None,
-    declined: o.Declined = None,
-    properties: o.Properties = None,
     store_inferred: Annotated[
         bool | None,
         Option("--store-inferred", help="With --infer, keep columns that reveal inferred values."),
     ] = None,
-    predictor_options: o.PredictorOptions = None,
-    fairness_options: o.FairnessOptions = None,
-    infer_options: o.InferOptions = None,
-    dask: o.Dask = None,
-    seed: o.Seed = None,
     json: o.Json = False,
+    **given: Any,
 ) -> None:
     """Make fair suggestions for a graph in CSV files."""
-    given = dict(locals())
     from unbubble.connector.output import write_table
     from unbubble.jobs.recommend import recommend
     from unbubble.jobs.wording import describe
 
-    o.check_outputs(given, "out")
+    o.check_output(out, *given.values())
     with working():
-        result = recommend(*o.open_graph(given))
+        result = recommend(*o.open_graph(given | {"store_inferred": store_inferred}))
         write_table(out, result.suggestions.table())
     if json:
         echo(result.summary.model_dump_json(indent=2))
@@ -55,28 +34,25 @@ def suggest(
         say([*describe(result.summary), f"Wrote {out}."])
 
 
+_INFERRING = ("nodes", "edges", "numeric", "declined", "properties", "infer_options", "seed")
+
+
+@o.takes(o.JOB | {name: (o.FILES | o.MODEL)[name] for name in _INFERRING})
 def infer(
     out: o.Out,
     attribute: Annotated[str, Option(help="The column to fill in.")],
-    job: o.JobName = None,
-    nodes: o.Nodes = None,
-    edges: o.Edges = None,
-    config: o.MaybeConfig = None,
     method: Annotated[str, Option(help=f"{', '.join(METHODS)}.")] = "auto",
-    numeric: o.Numeric = None,
-    declined: o.Declined = None,
-    properties: o.Properties = None,
-    infer_options: o.InferOptions = None,
-    seed: o.Seed = None,
+    **given: Any,
 ) -> None:
     """Estimate an attribute for people who did not declare it."""
-    given = dict(locals(), protected=[attribute], infer=method)
     from unbubble.connector.output import write_table
     from unbubble.jobs.inference import infer_attribute
 
-    o.check_outputs(given, "out")
+    o.check_output(out, *given.values())
     with working():
-        inferred = infer_attribute(*o.open_graph(given))
+        inferred = infer_attribute(
+            *o.open_graph(given | {"protected": [attribute], "infer": method})
+        )
         write_table(out, inferred.table())
     say([inferred.note, f"Wrote {out}. It is as sensitive as the attribute itself."])
 

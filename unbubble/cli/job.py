@@ -34,7 +34,7 @@ def init(
 
     if config.exists() and not force:
         raise UnbubbleError(f"{config} exists. Pass --force to replace it, or another --config.")
-    o.check_outputs({"config": config}, "config")
+    o.check_output(config)
     with Database(validated(Connection, {"uri": uri, "user": user, "database": database})) as db:
         starter = draft(db, label, protected)
     config.write_text(starter.text, "utf-8")
@@ -143,7 +143,7 @@ def check_unattended(settings: "Config", names: Iterable[str]) -> None:
     for name in names:
         Cron.of(name, settings.jobs[name])
     if settings.metrics_file:
-        o.check_outputs({"metrics": settings.metrics_file}, "metrics")
+        o.check_output(settings.metrics_file)
 
 
 @contextmanager

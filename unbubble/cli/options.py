@@ -1,6 +1,7 @@
 """Options that several commands share. One left at None takes the settings' own default."""
 
-from collections.abc import Mapping
+import inspect
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -18,58 +19,85 @@ if TYPE_CHECKING:
 DEFAULT_CONFIG = Path("config.toml")
 JobName = Annotated[str | None, Argument(metavar="[JOB]", help="A job of the config.")]
 ConfigFile = Annotated[Path, Option("--config", envvar="UNBUBBLE_CONFIG", help="The config file.")]
-MaybeConfig = Annotated[
-    Path | None, Option("--config", help="Read a job's graph from Neo4j, in place of files.")
-]
-Nodes = Annotated[Path | None, Option(help="CSV of people: id, then any attributes.")]
-Edges = Annotated[Path | None, Option(help="CSV of links: source,target.")]
-Exclude = Annotated[Path | None, Option(help="CSV of pairs never to suggest: source,target.")]
 Out = Annotated[Path, Option(help="The CSV to write.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
-Protected = Annotated[list[str] | None, Option(help="The protected column. Repeat for several.")]
-Numeric = Annotated[
-    list[str] | None, Option(help="A column that is a number, not a set of groups.")
+Plot = Annotated[
+    Path | None, Option("--plot", "--out", help="The plot to draw: .png, .svg or .pdf.")
 ]
-Declined = Annotated[list[str] | None, Option(help="A value that means 'prefer not to say'.")]
-Properties = Annotated[
-    list[str] | None, Option("--properties", "--property", help="A column that models may use.")
-]
-Directed = Annotated[bool | None, Option("--directed", help="Links point from source to target.")]
-Weight = Annotated[str | None, Option(help="The column of link weights.")]
-Time = Annotated[str | None, Option(help="The column that says when each link formed.")]
-TopK = Annotated[int | None, Option(help="Suggestions for each person.  [default: 10]")]
-Predictor = Annotated[str | None, Option(help=f"{', '.join(PREDICTORS)}.  [default: learned]")]
-Fairness = Annotated[str | None, Option(help=f"{', '.join(RERANKERS)}.  [default: modred]")]
-Infer = Annotated[
-    str | None, Option(help=f"Estimate undeclared values: {', '.join(METHODS)}.  [default: off]")
-]
-TargetModred = Annotated[
-    list[str] | None,
-    Option(metavar="[COLUMN=]NUMBER", help="The modred to aim for, or one column's.  [default: 1]"),
-]
-MaxAccuracyLoss = Annotated[
-    float | None, Option(help="The share of hits that fairness may cost.  [default: 0.1]")
-]
-MaxExposure = Annotated[
-    str | None, Option(help="The most lists that one person may be in, or off.  [default: auto]")
-]
-Seed = Annotated[int | None, Option(help="Seeds every random choice.  [default: 0]")]
-Dask = Annotated[str | None, Option(help="The address of a Dask scheduler to score on.")]
+Command = Callable[..., None]
+
+
+def _option(kind: Any, text: str, *flags: str, metavar: str | None = None) -> Any:
+    return Annotated[kind | None, Option(*flags, help=text, metavar=metavar)]
 
 
 def _parameters(of: str) -> Any:
-    return Option(f"--{of}-option", metavar="NAME=VALUE", help="A parameter of that method.")
+    return _option(list[str], "A parameter of that method.", f"--{of}-option", metavar="NAME=VALUE")
 
 
-PredictorOptions = Annotated[list[str] | None, _parameters("predictor")]
-FairnessOptions = Annotated[list[str] | None, _parameters("fairness")]
-InferOptions = Annotated[list[str] | None, _parameters("infer")]
+JOB = {
+    "job": JobName,
+    "config": _option(Path, "Read a job's graph from Neo4j, in place of files."),
+}
+FILES = {
+    "nodes": _option(Path, "CSV of people: id, then any attributes."),
+    "edges": _option(Path, "CSV of links: source,target."),
+    "protected": _option(list[str], "The protected column. Repeat for several."),
+    "numeric": _option(list[str], "A column that is a number, not a set of groups."),
+    "declined": _option(list[str], "A value that means 'prefer not to say'."),
+    "directed": _option(bool, "Links point from source to target.", "--directed"),
+}
+MODEL = {
+    "properties": _option(list[str], "A column that models may use.", "--properties", "--property"),
+    "weight": _option(str, "The column of link weights."),
+    "time": _option(str, "The column that says when each link formed."),
+    "infer": _option(str, f"Estimate undeclared values: {', '.join(METHODS)}.  [default: off]"),
+    "infer_options": _parameters("infer"),
+    "target_modred": _option(
+        list[str],
+        "The modred to aim for, or one column's.  [default: 1]",
+        metavar="[COLUMN=]NUMBER",
+    ),
+    "max_accuracy_loss": _option(
+        float, "The share of hits that fairness may cost.  [default: 0.1]"
+    ),
+    "seed": _option(int, "Seeds every random choice.  [default: 0]"),
+}
+METHOD = {
+    "predictor": _option(str, f"{', '.join(PREDICTORS)}.  [default: learned]"),
+    "predictor_options": _parameters("predictor"),
+    "fairness": _option(str, f"{', '.join(RERANKERS)}.  [default: modred]"),
+    "fairness_options": _parameters("fairness"),
+}
+LISTS = {
+    "top_k": _option(int, "Suggestions for each person.  [default: 10]"),
+    "max_exposure": _option(
+        str, "The most lists that one person may be in, or off.  [default: auto]"
+    ),
+    "exclude": _option(Path, "CSV of pairs never to suggest: source,target."),
+}
+DASK = {"dask": _option(str, "The address of a Dask scheduler to score on.")}
+
+
+def takes(shared: Mapping[str, Any]) -> Callable[[Command], Command]:
+    """Offer these options ahead of a command's own. It gets them in its `**given`."""
+
+    def extend(command: Command) -> Command:
+        *own, _ = inspect.signature(command).parameters.values()
+        kind = inspect.Parameter.KEYWORD_ONLY
+        added = [inspect.Parameter(n, kind, default=None, annotation=a) for n, a in shared.items()]
+        command.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+            [*added, *(parameter.replace(kind=kind) for parameter in own)]
+        )
+        return command
+
+    return extend
 
 
 def open_graph(given: Mapping[str, Any]) -> tuple["Graph", "Settings"]:
     """Read the graph that a command's arguments name: files, or a job's graph in Neo4j.
 
-    `given` is the command's `locals()`. Those named like settings override a job's own.
+    Those named like settings override a job's own.
     """
     from unbubble.config import Settings, load_config, validated
     from unbubble.jobs.sources import Files, load, load_job
@@ -94,14 +122,11 @@ def open_graph(given: Mapping[str, Any]) -> tuple["Graph", "Settings"]:
     return load(Files(nodes, edges, given.get("exclude")), settings), settings
 
 
-def check_outputs(given: Mapping[str, Any], *outputs: str) -> None:
-    """Refuse, before any work, output arguments that cannot be written or that name an input."""
+def check_output(path: Path, *given: object) -> None:
+    """Refuse, before any work, an output that cannot be written or that is among the inputs."""
     from unbubble.connector.output import check_writable
 
-    for name in outputs:
-        if given[name] is not None:
-            others = [v for other, v in given.items() if isinstance(v, Path) and other != name]
-            check_writable(given[name], others)
+    check_writable(path, [value for value in given if isinstance(value, Path)])
 
 
 def _assignments(texts: list[str]) -> dict[str, str]:
