@@ -13,8 +13,8 @@ from benchmarks.harness import print_markdown
 from tests.datasets import load
 from tests.graphs import Hidden
 from unbubble.algorithms.predictors.learned import Learned
-from unbubble.config import Settings
 from unbubble.jobs.recommend import recommend
+from unbubble.settings import Settings
 
 SCHOOLS = ("haverford76", "swarthmore42", "amherst41", "johnshopkins55", "cornell5")
 SCHOOLS += ("reed98", "caltech36", "smith60")

@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from sklearn.metrics import roc_auc_score
 
-from benchmarks.harness import Row, best_of, peak_memory
+from benchmarks.harness import Row, best_of, timed
 from tests.datasets import files, folder, load
 from unbubble.algorithms.holdout import HIDDEN_SHARE, hide_edges
 from unbubble.algorithms.measures.segregation import modred, segregation
@@ -56,7 +56,7 @@ def measure(data: Path) -> Iterator[Row]:
     command = [sys.executable, "-m", "unbubble", "suggest", "--nodes", nodes, "--edges", edges]
     with TemporaryDirectory() as scratch:
         options = ["--protected", "gender", "--predictor", "flip", "--out", f"{scratch}/out.csv"]
-        seconds, megabytes = peak_memory(command + options)
+        seconds, megabytes, _ = timed(command + options)
     yield Row(
         "A whole job with FLIP, cornell5",
         "",

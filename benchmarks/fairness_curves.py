@@ -19,12 +19,12 @@ from benchmarks.harness import print_markdown
 from tests.datasets import load
 from unbubble.algorithms.fairness.base import wide_sieve
 from unbubble.algorithms.sieve import NOBODY, Candidates
-from unbubble.config import Settings
 from unbubble.graph import Edges, Graph
 from unbubble.jobs import plots
 from unbubble.jobs.methods import remembering, with_method
 from unbubble.jobs.protocols import hide_from_job, judge_lists
 from unbubble.jobs.recommend import recommend
+from unbubble.settings import Settings
 
 K, OURS = 10, "ours"
 LOSSES = (0.005, 0.02, 0.05, 0.1, 0.2, 0.3, 0.45, 0.7)

@@ -74,8 +74,3 @@ def timed(argv: Sequence[object], env: Mapping[str, str] = {}) -> Finished:
 
 def unbubble(*arguments: object, env: Mapping[str, str] = {}) -> Finished:
     return timed([sys.executable, "-m", "unbubble", "--log-format", "json", *arguments], env)
-
-
-def peak_memory(argv: Sequence[object]) -> tuple[float, float]:
-    """Return a command's seconds and peak megabytes."""
-    return timed(argv)[:2]

@@ -18,7 +18,6 @@ from benchmarks.harness import print_markdown
 from unbubble.algorithms.measures.homophily import Homophily, homophily
 from unbubble.algorithms.predictors.base import Examples
 from unbubble.algorithms.sampling import paper_split
-from unbubble.config import Settings
 from unbubble.connector.files import read_graph
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
@@ -27,6 +26,7 @@ from unbubble.jobs.evaluation import rows_of
 from unbubble.jobs.pairs import load_examples
 from unbubble.jobs.protocols import on_examples
 from unbubble.jobs.wording import cell
+from unbubble.settings import Settings
 
 DUTCH, FACEBOOK = "flip-dutch-school", "flip-facebook"
 BASELINES = {

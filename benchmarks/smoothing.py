@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
-from benchmarks.harness import Row, best_of, peak_memory
+from benchmarks.harness import Row, best_of, timed
 from unbubble.algorithms.inference import make_model
 from unbubble.algorithms.synthetic import generate
 from unbubble.attribute import Attribute
@@ -39,7 +39,7 @@ def measure(data: Path) -> Iterator[Row]:
     with TemporaryDirectory() as folder:
         path = Path(folder) / "graph.npz"
         np.savez(path, sources=graph.edges.sources, targets=graph.edges.targets, codes=gender.codes)
-        seconds, megabytes = peak_memory([sys.executable, "-m", __spec__.name, str(path)])
+        seconds, megabytes, _ = timed([sys.executable, "-m", __spec__.name, str(path)])
     yield Row(
         f"{work}, from loading to calibrated probabilities",
         "",

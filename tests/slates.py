@@ -8,9 +8,9 @@ from unbubble.algorithms.examples import take
 from unbubble.algorithms.sampling import paper_split
 from unbubble.algorithms.synthetic import generate
 from unbubble.attribute import Attribute
-from unbubble.config import Settings
 from unbubble.graph import Edges
 from unbubble.jobs.scoring import predict
+from unbubble.settings import Settings
 
 
 def graph_of(kind, n=300):

@@ -122,8 +122,8 @@ def test_next_to_nothing_can_be_audited(links, pairs):
     ("given", "message"),
     [
         ({"formed": [(0, 1)]}, "Give the suggestions too"),
-        ({"suggestions": [(0, "1")]}, "'1', which is nobody's key"),
-        ({"suggestions": [0, 1]}, "not two keys"),
+        ({"suggestions": [(0, "1")]}, "'1', but nobody has that key"),
+        ({"suggestions": [0, 1]}, "wrong shape"),
     ],
 )
 def test_bad_pairs_are_refused(given, message):

@@ -18,7 +18,8 @@ from tests.operating import statuses, wait_for
 from tests.proxy import Proxy
 from unbubble.algorithms.synthetic import generate
 from unbubble.connector import database
-from unbubble.connector.local_server import OLDEST, LocalServer
+from unbubble.connector.local_server import LocalServer
+from unbubble.connector.server_settings import OLDEST
 from unbubble.jobs import nightly
 
 GRAPH = generate(120, undeclared=0.1)

@@ -13,7 +13,8 @@ from unbubble.algorithms.inference import METHODS, make_model, walks
 from unbubble.algorithms.inference.auto import beats_base_rate
 from unbubble.algorithms.inference.calibrated import infer
 from unbubble.algorithms.inference.curve import auc_by_share
-from unbubble.algorithms.inference.quality import calibration_error, macro_auc
+from unbubble.algorithms.inference.quality import calibration_error
+from unbubble.algorithms.measures.accuracy import macro_auc
 from unbubble.algorithms.synthetic import generate
 from unbubble.attribute import Attribute
 from unbubble.errors import UnbubbleError

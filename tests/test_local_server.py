@@ -15,7 +15,8 @@ from neo4j.exceptions import AuthError, ConstraintError
 
 from unbubble.attribute import Attribute
 from unbubble.connector.jars import neo4j_jars
-from unbubble.connector.local_server import NEWEST, OLDEST, LocalServer
+from unbubble.connector.local_server import LocalServer
+from unbubble.connector.server_settings import NEWEST, OLDEST
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 

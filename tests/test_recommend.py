@@ -17,9 +17,9 @@ from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.sieve import Sieve
 from unbubble.algorithms.synthetic import generate
 from unbubble.api.options import Options
-from unbubble.config import Settings
 from unbubble.graph import NO_EDGES
 from unbubble.jobs import budget
+from unbubble.settings import Settings
 
 GRAPH = generate(3000, undeclared=0.1)
 PLAIN = {"protected": "gender", "predictor": "resource-allocation"}

@@ -18,11 +18,11 @@ from unbubble import UnbubbleError
 from unbubble.algorithms.synthetic import generate
 from unbubble.attribute import Attribute
 from unbubble.cli import app
-from unbubble.config import Settings
 from unbubble.jobs.history import Trend
 from unbubble.jobs.report import Subject, on_records, render
 from unbubble.jobs.summary import Estimate
 from unbubble.jobs.verdict import cost, judge
+from unbubble.settings import Settings
 
 GRAPH = generate(600, undeclared=0.1)
 PLAIN = {"predictor": "resource-allocation"}

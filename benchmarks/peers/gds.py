@@ -14,7 +14,8 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 from neo4j import Driver
 
-from unbubble.connector.local_server import OLDEST, LocalServer
+from unbubble.connector.local_server import LocalServer
+from unbubble.connector.server_settings import OLDEST
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 from unbubble.progress import step

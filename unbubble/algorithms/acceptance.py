@@ -11,21 +11,19 @@ random draw, from its keys and the seed, so it answers every recommender alike.
 
 import numpy as np
 
-from unbubble.algorithms.holdout import hide_edges, pair_draws
+from unbubble.algorithms.holdout import OUTSIDE_SEEDS, hide_edges, pair_draws
 from unbubble.algorithms.predictors.neighborhood import CommonNeighbors
 from unbubble.attribute import UNKNOWN
 from unbubble.graph import Edges, Graph
 
 HIDDEN_SHARE = 0.3
-# Beyond any seed of a run, whose rehearsal must not draw the same numbers.
-_SEED_OFFSET = 2**32
 
 
 class Acceptance:
     """The flat model, which the others refine. `start` is the graph of round 0."""
 
     def __init__(self, graph: Graph, rate: float, seed: int) -> None:
-        self.start, self.rate, self.seed = graph, rate, seed + _SEED_OFFSET
+        self.start, self.rate, self.seed = graph, rate, seed + OUTSIDE_SEEDS
 
     def __str__(self) -> str:
         return f"Every suggestion is accepted with chance {self.rate:g}."

@@ -19,6 +19,8 @@ REHEARSAL_SHARE = 0.05
 """What a run hides from itself. Each hidden link is one more good candidate than the real run will
 have, which flatters re-ranking; so a rehearsal hides little, and on a small graph is repeated."""
 TUNING_SHARE = 2 / 3
+OUTSIDE_SEEDS = 2**32
+"""No run has a seed this high, so whoever tests a run adds it to draw other numbers."""
 # Streams of draws that must not depend on each other.
 _HIDING, _ROLE, _SAMPLE = 1, 2, 3
 

@@ -1,22 +1,19 @@
 """Audit a graph and any system's suggestions, or simulate the feedback loop."""
 
-from collections.abc import Iterable, Sequence
-from os import PathLike
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Unpack
 
-import numpy as np
-
 from unbubble.api.options import Names, Options, prepared
-from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 from unbubble.jobs import audit as auditing
 from unbubble.jobs import simulation
 from unbubble.jobs.findings import Audit
+from unbubble.jobs.pairs import PairsLike, load_pairs
 from unbubble.jobs.sources import Columns, GraphLike
 from unbubble.jobs.suggestions import Suggestions
 
-Pairs = Path | str | Suggestions | Iterable[Sequence[int | str]]
+Pairs = PairsLike | Suggestions
 """A CSV file of `source,target`, what `suggest` made, or pairs of keys."""
 
 
@@ -75,22 +72,6 @@ def simulate(
 def _edges(pairs: Pairs | None, graph: Graph) -> Edges | None:
     if pairs is None:
         return None
-    if isinstance(pairs, str | PathLike):
-        from unbubble.connector.files import read_pairs
-
-        return Edges(*read_pairs(Path(pairs), graph))
     if isinstance(pairs, Suggestions):
         pairs = zip(*(pairs.graph.keys[end].tolist() for end in pairs.pairs[:2]), strict=True)
-    position = {key: place for place, key in enumerate(graph.keys.tolist())}
-    try:
-        ends = [(position[source], position[target]) for source, target in pairs]
-    except KeyError as error:
-        raise UnbubbleError(
-            f"A pair names {error}, which is nobody's key. Check its spelling and its type."
-        ) from None
-    except (TypeError, ValueError):
-        raise UnbubbleError(
-            "Some pairs are not two keys. Give (source, target) pairs, a CSV file of them, or the "
-            "`suggestions` of a result."
-        ) from None
-    return Edges(*np.array(ends, np.int32).reshape(-1, 2).T.copy())
+    return load_pairs(pairs, graph)

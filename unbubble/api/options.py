@@ -4,9 +4,10 @@ from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
 from unbubble.attribute import Value
-from unbubble.config import Settings, validated
 from unbubble.graph import Graph
 from unbubble.jobs.sources import Columns, GraphLike, load
+from unbubble.settings import Settings
+from unbubble.validation import validated
 
 Names = str | Sequence[str]
 

@@ -25,16 +25,13 @@ def audit(
 ) -> None:
     """Measure segregation today, and what any system's suggestions would do to it."""
     from unbubble.config import load_config
-    from unbubble.connector.files import read_pairs
-    from unbubble.graph import Edges
     from unbubble.jobs import audit as auditing
     from unbubble.jobs.audit_text import describe_audit
+    from unbubble.jobs.pairs import load_pairs
 
     with working():
         graph, _ = o.open_graph(given)
-        offered, later = (
-            Edges(*read_pairs(p, graph)) if p else None for p in (suggestions, formed)
-        )
+        offered, later = (load_pairs(p, graph) if p else None for p in (suggestions, formed))
         if offered is None and given["nodes"] is None:
             config = load_config(given["config"] or o.DEFAULT_CONFIG)
             offered = auditing.stored_suggestions(config, given["job"], graph)

@@ -28,9 +28,10 @@ def init(
     force: Annotated[bool, Option("--force", help="Replace an existing config.")] = False,
 ) -> None:
     """Inspect a database and write a starting config. The password comes from NEO4J_PASSWORD."""
-    from unbubble.config import Connection, validated
+    from unbubble.config import Connection
     from unbubble.connector.database import Database
     from unbubble.jobs.starter import draft
+    from unbubble.validation import validated
 
     if config.exists() and not force:
         raise UnbubbleError(f"{config} exists. Pass --force to replace it, or another --config.")

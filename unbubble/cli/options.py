@@ -13,8 +13,8 @@ from unbubble.algorithms.predictors import PREDICTORS
 from unbubble.errors import UnbubbleError
 
 if TYPE_CHECKING:
-    from unbubble.config import Settings
     from unbubble.graph import Graph
+    from unbubble.settings import Settings
 
 DEFAULT_CONFIG = Path("config.toml")
 JobName = Annotated[str | None, Argument(metavar="[JOB]", help="A job of the config.")]
@@ -99,8 +99,10 @@ def open_graph(given: Mapping[str, Any]) -> tuple["Graph", "Settings"]:
 
     Those named like settings override a job's own.
     """
-    from unbubble.config import Settings, load_config, validated
+    from unbubble.config import load_config
     from unbubble.jobs.sources import Files, load, load_job
+    from unbubble.settings import Settings
+    from unbubble.validation import validated
 
     chosen = {name: given[name] for name in Settings.model_fields if given.get(name) is not None}
     for name in ("predictor_options", "fairness_options", "infer_options"):

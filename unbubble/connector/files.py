@@ -1,4 +1,4 @@
-"""Graphs and pairs from CSV files, and tables to them."""
+"""Graphs and pairs from CSV files."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,13 +9,10 @@ import polars as pl
 from unbubble.attribute import Value
 from unbubble.connector import cells
 from unbubble.connector.columns import check_numeric
-from unbubble.connector.output import check_writable, write_table
 from unbubble.connector.tables import Rows, read_blocks, read_rows
 from unbubble.errors import UnbubbleError
 from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.progress import step
-
-__all__ = ["check_writable", "read_graph", "read_pairs", "write_table"]
 
 CHARACTERS_PER_KEY = 16
 """Blocks grow with the number of people, as each one indexes the keys anew."""

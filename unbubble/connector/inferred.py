@@ -7,12 +7,13 @@ Each goes in three properties of its own on the person, never over the declared 
 import numpy as np
 
 from unbubble.attribute import Attribute
-from unbubble.config import Job, is_spliceable
+from unbubble.config import Job
 from unbubble.connector.batches import Batches
 from unbubble.connector.lease import Lease
 from unbubble.connector.publisher import cypher_values, sweep
 from unbubble.cypher import quoted, statement
 from unbubble.graph import Graph
+from unbubble.validation import is_spliceable
 
 _PEOPLE_PER_BATCH = 5_000
 

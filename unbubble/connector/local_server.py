@@ -13,6 +13,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from unbubble.connector.server_settings import NEWEST, OLDEST, is_series_5, private_settings
 from unbubble.errors import UnbubbleError
 from unbubble.progress import step
 
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 
     from unbubble.graph import Graph
 
-OLDEST = "5.26.30"
-NEWEST = "2026.08.1"
 PATIENCE_SECONDS = 300
 OPENED_PACKAGES = ("java.nio", "java.io", "java.lang", "sun.nio.ch", "java.util.concurrent")
 UNIQUE_KEY = "CREATE CONSTRAINT person_id IF NOT EXISTS FOR (p:Person) REQUIRE p.id IS UNIQUE"
@@ -36,8 +35,6 @@ class LocalServer:
     If this process dies first, however it does, the server and its data still go.
     """
 
-    OLDEST = OLDEST
-    NEWEST = NEWEST
     user = "neo4j"
 
     def __init__(
@@ -56,7 +53,7 @@ class LocalServer:
         self.uri = f"bolt://127.0.0.1:{self.port}"
         self.password = secrets.token_hex(16)
         self.home: Path | None = None
-        self._settings = _settings(version, self.port, cypher, settings)
+        self._settings = private_settings(version, self.port, cypher, settings)
         self._plugins, self._java, self._jars = tuple(plugins), java, jars
         self._process: subprocess.Popen[bytes] | None = None
         self._fresh, self._preloaded = True, False
@@ -106,7 +103,7 @@ class LocalServer:
         if self.pid:
             return self
         home = self._set_up()
-        main = "CommunityEntryPoint" if _is_series_5(self.version) else "Neo4jCommunity"
+        main = "CommunityEntryPoint" if is_series_5(self.version) else "Neo4jCommunity"
         with step(f"Starting Neo4j {self.version}"):
             self._fresh = False
             folders = f"--home-dir={home}", f"--config-dir={home / 'conf'}"
@@ -244,38 +241,6 @@ class LocalServer:
         )
 
 
-def _is_series_5(version: str) -> bool:
-    return version.startswith("5.")
-
-
 def _free_port() -> int:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         return probe.getsockname()[1]
-
-
-def _settings(
-    version: str, port: int, cypher: int | None, chosen: Mapping[str, str]
-) -> dict[str, str]:
-    private = {
-        "server.default_listen_address": "127.0.0.1",
-        "server.bolt.enabled": "true",
-        "server.bolt.listen_address": f"127.0.0.1:{port}",
-        "server.bolt.advertised_address": f"127.0.0.1:{port}",
-        "server.http.enabled": "false",
-        "dbms.usage_report.enabled": "false",
-        "client.allow_telemetry": "false",
-    }
-    defaults = {
-        "server.memory.pagecache.size": "256m",
-        "db.tx_log.preallocate": "false",
-        "db.tx_log.rotation.retention_policy": "keep_none",
-    }
-    if cypher not in ((None, 5) if _is_series_5(version) else (None, 5, 25)):
-        raise UnbubbleError(f"Neo4j {version} has no Cypher {cypher}. Use 5, or 25 on {NEWEST}.")
-    if not _is_series_5(version):
-        private["dbms.fleet_manager.enabled"] = private["server.fleet_discovery.enabled"] = "false"
-        defaults["db.query.default_language"] = f"CYPHER_{cypher or 25}"
-    for name in chosen:
-        if name in private or name.endswith("listen_address"):
-            raise UnbubbleError(f"A local server stays private, so {name} is fixed. Leave it out.")
-    return {**defaults, **chosen, **private}

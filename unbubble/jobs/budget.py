@@ -6,8 +6,8 @@ from pathlib import Path
 import psutil
 
 from unbubble.algorithms.blocks import threads
-from unbubble.config import Settings
 from unbubble.errors import UnbubbleError
+from unbubble.settings import Settings
 
 _BASE_BYTES, _BASE_SECONDS = 300e6, 2.0
 _BYTES_PER_LINK, _BYTES_PER_CANDIDATE = 70, 30

@@ -5,11 +5,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 import numpy as np
-from pydantic import BaseModel
 
 from unbubble.algorithms.measures.parity import Gaps
 from unbubble.jobs import plots
-from unbubble.jobs.summary import Figure
+from unbubble.jobs.summary import Figure, Frozen
 from unbubble.jobs.wording import NEAR_ZERO, Block, Table, cell
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ _KEYS = {
 }
 
 
-class Spread(BaseModel, frozen=True, defer_build=True):
+class Spread(Frozen):
     """The mean and standard deviation over the repeats in which a figure is defined."""
 
     mean: Figure = None
@@ -56,7 +55,7 @@ class Spread(BaseModel, frozen=True, defer_build=True):
         return cell(self.mean, f"z.{digits}f") + spread
 
 
-class Row(BaseModel, frozen=True, defer_build=True):
+class Row(Frozen):
     predictor: str
     fairness: str
     accuracy: dict[str, Spread]
@@ -68,14 +67,14 @@ class Row(BaseModel, frozen=True, defer_build=True):
         return self.predictor if self.fairness == "off" else f"{self.predictor} + {self.fairness}"
 
 
-class CurvePoint(BaseModel, frozen=True, defer_build=True):
+class CurvePoint(Frozen):
     attribute: str
     method: str
     share: float
     auc: Spread
 
 
-class Comparison(BaseModel, frozen=True, defer_build=True):
+class Comparison(Frozen):
     protocol: str
     repeats: int
     top_k: int | None = None

@@ -9,7 +9,6 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from unbubble.algorithms.inference import METHODS
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.config import Settings, validated
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph import Graph
 from unbubble.jobs import protocols
@@ -18,6 +17,8 @@ from unbubble.jobs.comparison import Comparison, CurvePoint, Row, Spread
 from unbubble.jobs.methods import with_method
 from unbubble.jobs.scoring import reranker_of
 from unbubble.progress import step
+from unbubble.settings import Settings
+from unbubble.validation import validated
 
 _LINK_PROTOCOLS = {"ranking": protocols.ranking, "paper": protocols.paper}
 _PROTOCOLS = (*_LINK_PROTOCOLS, "inference")

@@ -1,24 +1,18 @@
 """What an audit found, in aggregate. A figure is None where it is not defined or is suppressed."""
 
-from pydantic import BaseModel, ConfigDict
-
-from unbubble.jobs.summary import Estimate, Figure
+from unbubble.jobs.summary import Estimate, Figure, Frozen
 
 Matrix = list[list[Figure]]
 """Of the pairs that start in each cell (rows), the share that end in each (columns)."""
 
 
-class _Finding(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class LinkChances(_Finding):
+class LinkChances(Frozen):
     link: Figure
     same: Figure
     cross: Figure
 
 
-class GroupMixing(_Finding):
+class GroupMixing(Frozen):
     name: str
     people: int
     share: Figure
@@ -27,12 +21,12 @@ class GroupMixing(_Finding):
     reading: str
 
 
-class Gap(_Finding):
+class Gap(Frozen):
     difference: Figure
     ratio: Figure
 
 
-class PairKind(_Finding):
+class PairKind(Frozen):
     """The share suggested: of such pairs not yet linked, of those that formed, and of the rest."""
 
     name: str
@@ -41,21 +35,21 @@ class PairKind(_Finding):
     false_positive: Figure
 
 
-class Parity(_Finding):
+class Parity(Frozen):
     kinds: list[PairKind]
     demographic_parity: Gap
     equal_opportunity: Gap
     equalized_odds: Gap
 
 
-class Reach(_Finding):
+class Reach(Frozen):
     name: str
     people: int
     exposure: Estimate
     recall: Estimate
 
 
-class Effect(_Finding):
+class Effect(Frozen):
     """What the suggestions do by one attribute. Some figures need the links that later formed."""
 
     q_before: Figure
@@ -70,7 +64,7 @@ class Effect(_Finding):
     subgroup_pairs: Parity
 
 
-class AttributeAudit(_Finding):
+class AttributeAudit(Frozen):
     name: str
     numeric: bool
     declared: int
@@ -85,7 +79,7 @@ class AttributeAudit(_Finding):
     suggestions: Effect | None
 
 
-class Offered(_Finding):
+class Offered(Frozen):
     audited: int
     left_out: int
     """Rows that repeat another, or that suggest someone to themselves or to a person they know."""
@@ -94,7 +88,7 @@ class Offered(_Finding):
     recall: Estimate
 
 
-class Audit(_Finding):
+class Audit(Frozen):
     modularity: Figure
     """That of the first attribute."""
     people: int

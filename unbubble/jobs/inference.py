@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from unbubble.algorithms.inference.calibrated import Inference, infer
-from unbubble.config import Settings
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 from unbubble.progress import step
+from unbubble.settings import Settings
 
 
 @dataclass(frozen=True, eq=False, repr=False)

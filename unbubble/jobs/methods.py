@@ -8,9 +8,9 @@ from unbubble.algorithms.holdout import Lesson
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import LinkPredictor, Scorer
 from unbubble.algorithms.sieve import Candidates, Sieve
-from unbubble.config import Settings
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
+from unbubble.settings import Settings
 
 # Settings that a post-processor's label may carry, beside its own options.
 _GOALS = ("target_modred", "max_accuracy_loss", "max_exposure")

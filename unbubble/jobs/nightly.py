@@ -10,7 +10,7 @@ from typing import Any
 from unbubble.algorithms.fairness import make_reranker
 from unbubble.algorithms.inference import make_model
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.config import Job, Settings
+from unbubble.config import Job
 from unbubble.connector.database import Database
 from unbubble.connector.inferred import forget_inferences, store_inferences
 from unbubble.connector.lease import Lease
@@ -25,6 +25,7 @@ from unbubble.jobs.outcomes import describe_outcomes, real_outcomes
 from unbubble.jobs.recommend import Recommendation, fill_gaps, goal_of, recommend
 from unbubble.jobs.summary import Summary
 from unbubble.progress import log
+from unbubble.settings import Settings
 
 _SUBGRAPH = {"label", "key", "relationships", "exclude", "filter", "suggest"}
 _KEPT = "The old suggestions were kept. If this is right, run again with --force."

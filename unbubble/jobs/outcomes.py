@@ -9,7 +9,7 @@ import numpy as np
 
 from unbubble.algorithms.measures.homophily import same_and_cross
 from unbubble.algorithms.measures.segregation import modred, segregation, segregation_of
-from unbubble.config import MAX_TOP_K, Job
+from unbubble.config import Job
 from unbubble.connector.lease import Lease
 from unbubble.connector.offers import read_offers
 from unbubble.connector.runs import note_run
@@ -17,6 +17,7 @@ from unbubble.cypher import statement
 from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.jobs.cells import FEWEST_PAIRS
 from unbubble.progress import step
+from unbubble.settings import MAX_TOP_K
 
 
 def real_outcomes(lease: Lease, job: Job, graph: Graph) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Turn given pairs, in a CSV file or as rows of keys, into positions in a graph."""
 
 from collections.abc import Iterable, Sequence
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -24,12 +25,13 @@ def load_examples(source: PairsLike | None, graph: Graph) -> Examples | None:
 
 
 def _columns(source: PairsLike, graph: Graph, *, label: bool) -> tuple[np.ndarray, ...]:
-    if isinstance(source, Path | str):
+    if isinstance(source, PathLike | str):
         from unbubble.connector.files import read_pairs
 
         return read_pairs(Path(source), graph, label=label)
-    rows, place = list(source), {key: at for at, key in enumerate(graph.keys.tolist())}
+    place = {key: at for at, key in enumerate(graph.keys.tolist())}
     try:
+        rows = list(source)
         ends = tuple(np.array([place[row[end]] for row in rows], np.int32) for end in (0, 1))
         labels = [row[2] for row in rows] if label else []
     except KeyError as error:

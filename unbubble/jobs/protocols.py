@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from unbubble.algorithms.examples import take
-from unbubble.algorithms.holdout import HIDDEN_SHARE, hide_edges
+from unbubble.algorithms.holdout import HIDDEN_SHARE, OUTSIDE_SEEDS, hide_edges
 from unbubble.algorithms.measures.accuracy import accuracy, auc
 from unbubble.algorithms.measures.parity import Gaps, parity
 from unbubble.algorithms.measures.segregation import modred, segregation_of
 from unbubble.algorithms.predictors.base import Examples
 from unbubble.algorithms.sampling import paper_split
 from unbubble.attribute import Attribute
-from unbubble.config import Settings
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 from unbubble.jobs import findings
@@ -22,11 +21,10 @@ from unbubble.jobs.cells import Cells
 from unbubble.jobs.methods import remembering, with_method
 from unbubble.jobs.recommend import fill_gaps, recommend
 from unbubble.jobs.scoring import predict, reranker_of
+from unbubble.settings import Settings
 
 TRAINING_SHARE = 0.2
 _FEWEST_HIDDEN = 5
-# No run has such a seed, so the edges hidden here are independent of those that a run hides.
-_OWN_SEEDS = 2**32
 
 Figures = dict[str, float | None]
 
@@ -53,7 +51,7 @@ def ranking(
 
 def hide_from_job(graph: Graph, seed: int) -> tuple[Graph, Edges]:
     """Return the graph that a job may see, and the edges that it should find."""
-    split = hide_edges(graph, seed + _OWN_SEEDS, share=HIDDEN_SHARE)[0]
+    split = hide_edges(graph, seed + OUTSIDE_SEEDS, share=HIDDEN_SHARE)[0]
     _require_enough(split.hidden.size)
     return split.graph, split.hidden
 

@@ -14,7 +14,6 @@ from unbubble.algorithms.predictors.base import LinkPredictor
 from unbubble.algorithms.ranking import rank_in_full
 from unbubble.algorithms.rehearsal import make_pool, plan_splits, rehearse
 from unbubble.algorithms.trials import Trial
-from unbubble.config import Settings
 from unbubble.graph import Graph
 from unbubble.jobs.budget import require_room
 from unbubble.jobs.cluster import workers
@@ -22,6 +21,7 @@ from unbubble.jobs.figures import Evidence, attribute_figures, inference_notes
 from unbubble.jobs.suggestions import Suggestions
 from unbubble.jobs.summary import Summary
 from unbubble.progress import step
+from unbubble.settings import Settings
 
 Maker = Callable[..., LinkPredictor]
 _TOO_SMALL = (

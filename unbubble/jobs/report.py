@@ -9,13 +9,14 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from unbubble.config import Config, Settings
+from unbubble.config import Config
 from unbubble.connector.output import write_bytes
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 from unbubble.jobs import cells, charts, verdict, wording
 from unbubble.jobs.history import Outcomes, Record, Run, Trend, runs_of
 from unbubble.jobs.summary import Summary
+from unbubble.settings import Settings
 
 MOST_RUNS = 60
 # Addresses and operations say nothing of the method, and the page is made to be passed on.

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from pydantic import BaseModel
 
 from unbubble.algorithms.examples import (
     Fitted,
@@ -18,18 +17,18 @@ from unbubble.algorithms.fairness.slate import Decision, Slate
 from unbubble.algorithms.measures.segregation import modred
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor
-from unbubble.config import Settings
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 from unbubble.jobs.recommend import fill_gaps, goal_of
-from unbubble.jobs.summary import Figure
+from unbubble.jobs.summary import Figure, Frozen
 from unbubble.jobs.wording import number
 from unbubble.progress import step
+from unbubble.settings import Settings
 
 SHARE_WITHOUT_EXAMPLES = 0.5
 
 
-class PairFigures(BaseModel, frozen=True, defer_build=True):
+class PairFigures(Frozen):
     """Segregation by one protected attribute, on declared values."""
 
     name: str
@@ -41,7 +40,7 @@ class PairFigures(BaseModel, frozen=True, defer_build=True):
     bound: str | None
 
 
-class ScoreSummary(BaseModel, frozen=True, defer_build=True):
+class ScoreSummary(Frozen):
     pairs: int
     predicted: int
     predictor: str

@@ -5,16 +5,17 @@ from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import Field
 
 from unbubble.algorithms.acceptance import MODELS, Acceptance
 from unbubble.algorithms.measures.segregation import segregation_of
-from unbubble.config import Settings, validated
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph import Edges, Graph
 from unbubble.jobs.recommend import recommend
-from unbubble.jobs.summary import Figure
+from unbubble.jobs.summary import Figure, Frozen
 from unbubble.progress import step, track
+from unbubble.settings import Settings
+from unbubble.validation import validated
 
 _BASELINE = {
     "predictor": "adamic-adar",
@@ -27,11 +28,7 @@ _BASELINE = {
 }
 
 
-class _Frozen(BaseModel):
-    model_config = ConfigDict(frozen=True, defer_build=True)
-
-
-class Plan(_Frozen):
+class Plan(Frozen):
     rounds: Annotated[int, Field(ge=1, le=1000)] = 10
     acceptance: str = "mutual-friends"
     acceptance_rate: Annotated[float, Field(gt=0, le=1)] = 0.2
@@ -41,7 +38,7 @@ class Plan(_Frozen):
     """For each scenario, what the chance is multiplied by between groups."""
 
 
-class Round(_Frozen):
+class Round(Frozen):
     round: int
     accepted: int
     """The new links so far."""
@@ -49,13 +46,13 @@ class Round(_Frozen):
     """Q, or r, for each protected attribute."""
 
 
-class Scenario(_Frozen):
+class Scenario(Frozen):
     cross_acceptance: float
     adamic_adar: list[Round]
     unbubble: list[Round]
 
 
-class Simulation(_Frozen):
+class Simulation(Frozen):
     acceptance: str
     statement: str
     """The acceptance model in words."""

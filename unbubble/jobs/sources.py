@@ -5,9 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
-from unbubble.config import Config, Settings
+from unbubble.config import Config
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph import Graph
+from unbubble.settings import Settings
 
 if TYPE_CHECKING:
     import networkx as nx

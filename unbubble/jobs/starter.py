@@ -9,11 +9,13 @@ from typing import Any
 import tomli_w
 from jinja2 import Environment, StrictUndefined
 
-from unbubble.config import Job, Settings, is_spliceable, validated
+from unbubble.config import Job
 from unbubble.connector.database import Database
 from unbubble.connector.preflight import MOST_VALUES, distinct_values, node_properties, refusals
 from unbubble.cypher import quoted, statement
 from unbubble.errors import UnbubbleError, near_match
+from unbubble.settings import Settings
+from unbubble.validation import is_spliceable, validated
 
 _PEOPLE = ("person", "user", "member", "people", "account", "profile")
 _SENSITIVE = ("gender", "sex", "ethnic", "race", "religio", "leaning", "nationality", "country")

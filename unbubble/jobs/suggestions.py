@@ -9,9 +9,9 @@ from unbubble.algorithms.lists import Lists
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.predictors.neighborhood import CommonNeighbors
 from unbubble.algorithms.ranking import Ranked
-from unbubble.config import Settings
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
+from unbubble.settings import Settings
 
 _FEW_LINKS = 2
 _STARTER, _WIDER, _FOLLOWER = "Suggested to get you started", "In your wider network", "Follows you"

@@ -11,11 +11,13 @@ Figure = Annotated[
 ]
 
 
-class _Model(BaseModel):
+class Frozen(BaseModel):
+    """A result. Its validator is built on first use, since most commands need few of them."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
 
-class Estimate(_Model):
+class Estimate(Frozen):
     """A figure with its 95% interval."""
 
     value: Figure = None
@@ -28,7 +30,7 @@ class Estimate(_Model):
         return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
 
 
-class GroupFigures(_Model):
+class GroupFigures(Frozen):
     """One group's share in the result. `plain` always means: with fairness off."""
 
     name: str
@@ -40,7 +42,7 @@ class GroupFigures(_Model):
     plain_exposure: Estimate
 
 
-class Mixing(_Model):
+class Mixing(Frozen):
     """Of the pairs that start in each group (rows), the share that end in each (columns)."""
 
     groups: list[str]
@@ -49,12 +51,12 @@ class Mixing(_Model):
     suggested: list[list[Figure]]
 
 
-class CurvePoint(_Model):
+class CurvePoint(Frozen):
     recall: Figure
     accepted_modred: Figure
 
 
-class AttributeFigures(_Model):
+class AttributeFigures(Frozen):
     """Segregation by one protected attribute, measured on declared values alone."""
 
     name: str
@@ -79,7 +81,7 @@ class AttributeFigures(_Model):
     mixing: Mixing
 
 
-class Summary(_Model):
+class Summary(Frozen):
     people: int
     links: int
     top_k: int

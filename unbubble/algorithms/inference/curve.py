@@ -8,7 +8,7 @@ import numpy as np
 
 from unbubble.algorithms.inference import make_model
 from unbubble.algorithms.inference.base import Labels
-from unbubble.algorithms.inference.quality import macro_auc
+from unbubble.algorithms.measures.accuracy import macro_auc
 from unbubble.attribute import Attribute
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from unbubble.algorithms.measures.accuracy import macro_auc
+
 _BINS = 10
 # Holding out a member of a smaller class leaves next to nobody to learn that class from.
 _SMALLEST_CLASS = 5
@@ -46,21 +48,6 @@ def assess(truth: np.ndarray, predicted: np.ndarray, base: np.ndarray, *, numeri
         macro_auc(codes, predicted, _SMALLEST_CLASS),
         calibration_error(codes, predicted),
     )
-
-
-def macro_auc(codes: np.ndarray, scores: np.ndarray, smallest: int = 1) -> float | None:
-    """Return the mean one-against-the-rest AUC of the classes that are large enough, if any.
-
-    >>> macro_auc(np.array([0, 0, 1]), np.array([[0.9, 0.1], [0.5, 0.5], [0.5, 0.5]]))
-    0.75
-    """
-    sizes = np.bincount(codes)
-    areas = []
-    for code in np.flatnonzero((sizes >= smallest) & (sizes < len(codes))):
-        inside, outside = scores[codes == code, code], np.sort(scores[codes != code, code])
-        beaten = np.searchsorted(outside, inside) + np.searchsorted(outside, inside, "right")
-        areas.append(beaten.mean() / (2 * len(outside)))
-    return float(np.mean(areas)) if areas else None
 
 
 def calibration_error(codes: np.ndarray, probabilities: np.ndarray) -> float:
