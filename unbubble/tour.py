@@ -1,7 +1,7 @@
 """Put people in an order that keeps each circle of friends together.
 
 Keys say nothing of who knows whom, so work done in key order waits for memory at every step once
-the graph outgrows the processor's caches. No result may depend on this order.
+the graph outgrows the processor's caches. The order shows in no result, beyond rounding.
 
 A circle starts from someone and their friends, and takes in whoever knows two of its members. The
 cost is one pass over the edges.

@@ -60,11 +60,6 @@ class Pool:
 
         return map_rows(work, np.arange(self.graph.n), local=True)[0]
 
-    @cached_property
-    def demand(self) -> np.ndarray:
-        """For each person, how many people have them as a candidate."""
-        return _demand(self.targets)
-
     def top(self, k: int) -> Lists:
         """Return the predictor's own best k."""
         return Lists(self.targets[:, :k], self.scores[:, :k], self.scores[:, :k])
@@ -75,14 +70,6 @@ class Pool:
         Padding comes after all candidates.
         """
         return _places(self.targets, self.scores, np.ascontiguousarray(lists.targets))
-
-
-@njit(cache=True, nogil=True)
-def _demand(candidates: np.ndarray) -> np.ndarray:
-    counts = np.zeros(len(candidates) + 1, np.int32)
-    for v in candidates.ravel():
-        counts[v + 1] += 1
-    return counts[1:]
 
 
 @njit(cache=True, nogil=True)

@@ -13,7 +13,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from unbubble.connector.server_settings import NEWEST, OLDEST, is_series_5, private_settings
+from unbubble.connector.server_settings import OLDEST, is_series_5, private_settings
 from unbubble.errors import UnbubbleError
 from unbubble.progress import step
 

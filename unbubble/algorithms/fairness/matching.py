@@ -28,12 +28,16 @@ class _Terms(NamedTuple):
     strengths: np.ndarray
 
 
-class _Seats(NamedTuple):
-    """For each person who may be asked for too often, a heap of the pairs that hold them."""
+class _Requests(NamedTuple):
+    """Person u makes requests u * k to u * k + k - 1. One that is refused asks someone else."""
 
-    starts: np.ndarray
+    places: np.ndarray
+    """The place in its person's preferences that each request has got to."""
+    earlier: np.ndarray
+    """The request that reached the same candidate before it."""
     values: np.ndarray
-    slots: np.ndarray
+    holders: np.ndarray
+    """With `values`, a heap of `cap` requests for each person who is asked too often."""
 
 
 def match(pool: Pool, k: int, cap: int, strengths: np.ndarray | None = None) -> Lists:
@@ -45,9 +49,8 @@ def match(pool: Pool, k: int, cap: int, strengths: np.ndarray | None = None) -> 
         terms = _Terms(pool.targets, pool.scores, pool.costs, strengths)
     (order,) = map_rows(partial(_preferences, terms), np.arange(n), local=True)
     if cap:
-        starts = np.append(0, np.cumsum(cap * (pool.demand > cap)))
-        seats = _Seats(starts, np.empty(starts[-1]), np.empty(starts[-1], np.int64))
-        _keep_matched(terms, seats, order, pool.graph.tour, k, cap)
+        requests = _Requests(*(np.empty(n * k, kind) for kind in ("i2", "i8", "f8", "i8")))
+        _keep_matched(terms, requests, order, pool.graph.tour, k, cap)
     return Lists(*map_rows(partial(_gather, terms, order, k), np.arange(n), local=True))
 
 
@@ -89,66 +92,83 @@ def _preferences(terms: _Terms, people: np.ndarray) -> tuple[np.ndarray]:
 
 @njit(cache=True, nogil=True)
 def _keep_matched(
-    terms: _Terms, seats: _Seats, order: np.ndarray, tour: np.ndarray, k: int, cap: int
+    terms: _Terms, requests: _Requests, order: np.ndarray, tour: np.ndarray, k: int, cap: int
 ) -> None:
     """Blank out of `order` every pair that the cap refuses."""
-    (n, width), (starts, values, slots) = order.shape, seats
+    n, width = order.shape
     targets, scores, costs, strengths = terms
-    taken, asked = np.zeros(n, np.int32), np.zeros(n, np.int16)
-    for request in range(n * k):
-        turn = request // k
-        if request == turn * k:
-            soon = tour[min(turn + 2, n - 1)]
-            prefetch(order, soon, soon + 1)
-            prefetch(targets, soon, soon + 1)
-            prefetch(scores, soon, soon + 1)
-            prefetch(costs, soon, soon + 1)
-        u = tour[turn]
-        while asked[u] < width and order[u, asked[u]] != NOBODY:
-            place = asked[u]
-            asked[u] += 1
-            j, slot = order[u, place], u * width + place
-            v = targets[u, j]
-            first = starts[v]
-            if first == starts[v + 1]:
-                break
-            value = _fair_score(scores, costs, strengths, u, j)
-            if taken[v] < cap:
-                values[first + taken[v]], slots[first + taken[v]] = value, slot
-                taken[v] += 1
-                # Most people never fill up, and are spared the making of a heap.
-                for at in range(cap // 2 - 1 if taken[v] == cap else -1, -1, -1):
-                    _sink(values, slots, first, cap, at, values[first + at], slots[first + at])
-                break
-            worst = slots[first]
-            if _worse(values[first], worst, value, slot):
-                _sink(values, slots, first, cap, 0, value, slot)
-                slot = worst
-            u = slot // width
-            order[u, slot - u * width] = NOBODY
+    places, earlier, values, holders = requests
+    # `head` is a person's latest request; once they have had too many, the start of their heap.
+    head, taken, asked = np.empty(n, np.int64), np.zeros(n, np.int32), np.zeros(n, np.int16)
+    used = 0
+    for turn in range(n):
+        soon = tour[min(turn + 3, n - 1)]
+        prefetch(order, soon, soon + 1)
+        prefetch(targets, soon, soon + 1)
+        for own in range(k):
+            u = tour[turn]
+            request = u * k + own
+            while asked[u] < width and order[u, asked[u]] != NOBODY:
+                places[request] = asked[u]
+                j = order[u, asked[u]]
+                asked[u] += 1
+                v = targets[u, j]
+                if taken[v] < cap:
+                    earlier[request], head[v] = head[v], request
+                    taken[v] += 1
+                    break
+                if taken[v] == cap:
+                    _make_heap(terms, requests, order, head[v], used, k, cap)
+                    head[v], taken[v] = used, cap + 1
+                    used += cap
+                first, value = head[v], _fair_score(scores, costs, strengths, u, j)
+                worst = holders[first]
+                if _worse(values[first], worst, value, request):
+                    _sink(values, holders, first, cap, 0, value, request)
+                    request, u = worst, worst // k
+                order[u, places[request]] = NOBODY
     for u in range(n):
         order[u, asked[u] :] = NOBODY
 
 
+@njit(cache=True, nogil=True)
+def _make_heap(
+    terms: _Terms, requests: _Requests, order: np.ndarray, latest: int, first: int, k: int, cap: int
+) -> None:
+    _, scores, costs, strengths = terms
+    places, earlier, values, holders = requests
+    for at in range(cap - 1, -1, -1):
+        u = latest // k
+        value = _fair_score(scores, costs, strengths, u, order[u, places[latest]])
+        _sink(values, holders, first, cap, at, value, latest)
+        latest = earlier[latest]
+
+
 @njit(cache=True, nogil=True, inline="always")
-def _worse(value: float, slot: int, other_value: float, other_slot: int) -> bool:
-    return (value < other_value) | ((value == other_value) & (slot > other_slot))
+def _worse(value: float, request: int, other_value: float, other: int) -> bool:
+    return (value < other_value) | ((value == other_value) & (request > other))
 
 
 @njit(cache=True, nogil=True)
 def _sink(
-    values: np.ndarray, slots: np.ndarray, first: int, size: int, at: int, value: float, slot: int
+    values: np.ndarray,
+    holders: np.ndarray,
+    first: int,
+    size: int,
+    at: int,
+    value: float,
+    request: int,
 ) -> None:
-    """Put a pair at this place of the heap that starts at `first`, and under any worse ones."""
+    """Put a request at this place of the heap that starts at `first`, and under any worse ones."""
     while 2 * at + 1 < size:
         child = first + 2 * at + 1
-        other = min(child + 1, first + size - 1)
-        child += _worse(values[other], slots[other], values[child], slots[child])
-        if not _worse(values[child], slots[child], value, slot):
+        sibling = min(child + 1, first + size - 1)
+        child += _worse(values[sibling], holders[sibling], values[child], holders[child])
+        if not _worse(values[child], holders[child], value, request):
             break
-        values[first + at], slots[first + at] = values[child], slots[child]
+        values[first + at], holders[first + at] = values[child], holders[child]
         at = child - first
-    values[first + at], slots[first + at] = value, slot
+    values[first + at], holders[first + at] = value, request
 
 
 @njit(cache=True, nogil=True)

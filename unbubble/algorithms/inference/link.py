@@ -35,16 +35,18 @@ class Link(AttributeModel):
         from sklearn.linear_model import LogisticRegression
         from threadpoolctl import threadpool_limits
 
-        rows = graph.matrix()
+        rows, tour = graph.matrix(), graph.tour
 
         def solve(labels: Labels) -> Estimate:
             scores, converged = np.tile(labels.base, (graph.n, 1)), True
             if np.count_nonzero(labels.base) > 1:
                 model = LogisticRegression(C=1 / self.penalty, max_iter=self.max_steps)
+                people = tour[labels.known[tour]]
+                classes = labels.values.argmax(axis=1)[np.cumsum(labels.known)[people] - 1]
                 with threadpool_limits(1), warnings.catch_warnings():
                     # Its warnings are of convergence, which we report, and of many rare classes.
                     warnings.simplefilter("ignore", UserWarning)
-                    model.fit(rows[labels.known], labels.values.argmax(axis=1))
+                    model.fit(rows[people], classes)
                 scores[:, model.classes_] = model.predict_proba(rows)
                 converged = bool(model.n_iter_.max() < self.max_steps)
             scores[~within(graph, labels.known, 2)] = np.nan

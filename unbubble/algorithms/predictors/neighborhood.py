@@ -107,10 +107,15 @@ def _gathered(values: np.ndarray, people: np.ndarray) -> np.ndarray:
 
 @njit(cache=True, nogil=True)
 def _pair_scores(index: _Index, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    scores = np.empty(len(sources))
+    indptr, indices = index.neighbors
+    scores, last = np.empty(len(sources)), len(sources) - 1
     friend_of, marked = np.full(len(index.degrees), -1, np.int32), -1
     for e in range(len(sources)):
         u, v, total = sources[e], targets[e], 0.0
+        later, soon = targets[min(e + 12, last)], targets[min(e + 6, last)]
+        prefetch(indptr, later, later + 1)
+        prefetch(index.degrees, later, later + 1)
+        prefetch(indices, indptr[soon], min(indptr[soon + 1], indptr[soon] + _LOOKAHEAD))
         if max(index.degrees[u], index.degrees[v]) > 16 * min(index.degrees[u], index.degrees[v]):
             few, many = (u, v) if index.degrees[u] < index.degrees[v] else (v, u)
             for w in row(index.neighbors, few):
