@@ -5,7 +5,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.graphs import generated_files
-from benchmarks.harness import Row, unbubble
+from benchmarks.harness import Finished, Row, unbubble
 from tests.datasets import files
 
 
@@ -21,14 +21,14 @@ def measure(data: Path) -> Iterator[Row]:
 def command(
     name: str, graph: tuple[Path, Path], words: str, target: str = "", repeats: int = 3
 ) -> Row:
+    best = min(on_files(graph, words) for _ in range(repeats))
+    return Row(f"`{words}`, {name}", "", best.seconds, None, target, f"{best.megabytes:,.0f} MB")
+
+
+def on_files(graph: tuple[Path, Path], words: str) -> Finished:
     with TemporaryDirectory() as scratch:
         verb = words.split()[0]
         options = ["--attribute" if verb == "infer" else "--protected", "gender"]
-        options += (
-            []
-            if verb == "audit"
-            else ["--out", f"{scratch}/out.{'html' if verb == 'report' else 'csv'}"]
-        )
-        options += ["--nodes", graph[0], "--edges", graph[1]]
-        best = min(unbubble(*words.split(), *options) for _ in range(repeats))
-    return Row(f"`{words}`, {name}", "", best.seconds, None, target, f"{best.megabytes:,.0f} MB")
+        if verb != "audit":
+            options += ["--out", f"{scratch}/out.{'html' if verb == 'report' else 'csv'}"]
+        return unbubble(*words.split(), *options, "--nodes", graph[0], "--edges", graph[1])

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.graphs import generated, generated_files
-from benchmarks.harness import Row, timed
+from benchmarks.harness import Finished, Row, timed
 from unbubble.algorithms.inference import METHODS
 from unbubble.algorithms.inference.calibrated import infer
 from unbubble.algorithms.predictors import PREDICTORS, make_predictor
@@ -22,22 +22,29 @@ LARGE = {"deepwalk": 30_000, "flip": 10_000}
 
 def measure(data: Path) -> Iterator[Row]:
     for method in [*PREDICTORS, *METHODS]:
-        n = LARGE.get(method, 1_000_000)
         for hub in (False, True):
-            (small, small_mb), (large, large_mb) = (
-                cost(method, size, hub) for size in (n // 10, n)
-            )
-            note = f"{large / small:.1f}x the time, {large_mb / small_mb:.1f}x the memory"
-            note += f" ({large_mb:,.0f} MB)"
-            yield Row(
-                f"{method}, {n:,} people{' and a hub' * hub}", "", large, None, "13x, 11x", note
-            )
+            yield growth(method, LARGE.get(method, 1_000_000), hub)
 
 
-def cost(method: str, n: int, hub: bool) -> tuple[float, float]:
+def growth(method: str, n: int, hub: bool) -> Row:
+    small, large = (cost(method, size, hub) for size in (n // 10, n))
+    return grown(f"{method}, {n:,} people{' and a hub' * hub}", small, large)
+
+
+def grown(work: str, small: Finished, large: Finished) -> Row:
+    time, memory = large.seconds / small.seconds, large.megabytes / small.megabytes
+    note = f"{time:.1f}x the time, {memory:.1f}x the memory ({large.megabytes:,.0f} MB)"
+    return Row(work, "", large.seconds, None, "13x, 11x", note)
+
+
+def cost(method: str, n: int, hub: bool) -> Finished:
+    """Return the best of three runs, or one run that takes over five seconds."""
     generated_files(n, hub=hub)
-    done = timed([sys.executable, "-m", __spec__.name, method, n, int(hub)])
-    return float(done.log.split()[-1]), done.megabytes
+    runs = []
+    while not runs or (len(runs) < 3 and runs[0].seconds < 5):
+        done = timed([sys.executable, "-m", __spec__.name, method, n, int(hub)])
+        runs.append(done._replace(seconds=float(done.log.split()[-1])))
+    return min(runs)
 
 
 def work(method: str, graph: Graph) -> None:

@@ -22,8 +22,16 @@ def measure(data: Path) -> Iterator[Row]:
 
 
 def top_ten(graph: Graph, predictor: str, repeats: int) -> float:
-    """Return the seconds from the adjacency matrix, which the peers are handed too."""
-    return best_of(lambda: make_predictor(predictor).fit(graph).candidates(Sieve.top(10)), repeats)
+    """Return the seconds from the adjacency matrix, which the peers are handed too.
+
+    The order of work is ours alone, so it is found anew each time.
+    """
+
+    def work() -> None:
+        vars(graph).pop("tour", None)
+        make_predictor(predictor).fit(graph).candidates(Sieve.top(10))
+
+    return best_of(work, repeats)
 
 
 def compare(name: str, graph: Graph, target: str, repeats: int) -> Row:

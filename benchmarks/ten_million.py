@@ -1,13 +1,20 @@
-"""A whole `suggest` on ten million people and a hundred million edges. It needs about 20 GB."""
+"""The plain predictors on files, from one million people to ten million. It needs 18 GB."""
 
 from collections.abc import Iterator
 from pathlib import Path
 
-from benchmarks.files import command
+from benchmarks.files import on_files
 from benchmarks.graphs import generated_files
 from benchmarks.harness import Row
+from benchmarks.scaling import grown, growth
+from unbubble.algorithms.predictors.learned import Learned
+
+PEOPLE = 10_000_000
 
 
 def measure(data: Path) -> Iterator[Row]:
     words = "suggest --predictor resource-allocation"
-    yield command("10M people", generated_files(10_000_000), words, repeats=1)
+    small, large = (on_files(generated_files(n), words) for n in (PEOPLE // 10, PEOPLE))
+    yield grown(f"`{words}`, {PEOPLE:,} people", small, large)
+    for predictor in Learned.rivals:
+        yield growth(predictor, PEOPLE, hub=False)

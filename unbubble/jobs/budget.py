@@ -19,6 +19,8 @@ _PREDICTOR = {
     "deepwalk": (2500, 3.0, 3000.0),
     "flip": (6000, 3.0, 12000.0),
 }
+# `learned` trains on the candidates of a sample of people, and gives a small graph more kin.
+_SAMPLED_PEOPLE, _BYTES_PER_SAMPLED, _SECONDS_PER_SAMPLED = 20_000, 20_000, 1e-4
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,12 @@ def estimate(people: int, links: int, settings: Settings) -> Needs:
     per_person, link_time, person_time = _PREDICTOR.get(settings.predictor, _PLAIN)
     k = settings.top_k
     candidates = 2 * k if settings.fairness == "off" else k * (2 + 1.5 * len(settings.protected))
+    sampled = min(people, _SAMPLED_PEOPLE) * (settings.predictor == "learned")
+    held = links * _BYTES_PER_LINK + people * (per_person + candidates * _BYTES_PER_CANDIDATE)
+    core_seconds = (links * link_time + people * person_time * k / 10) / 1e6
     return Needs(
-        _BASE_BYTES
-        + links * _BYTES_PER_LINK
-        + people * (per_person + candidates * _BYTES_PER_CANDIDATE),
-        _BASE_SECONDS + (links * link_time + people * person_time * k / 10) / 1e6 / threads(),
+        _BASE_BYTES + max(held, sampled * _BYTES_PER_SAMPLED),
+        _BASE_SECONDS + sampled * _SECONDS_PER_SAMPLED + core_seconds / threads(),
         people * k / _WRITES_PER_SECOND,
     )
 
