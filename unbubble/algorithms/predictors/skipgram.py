@@ -17,6 +17,7 @@ from numba import njit
 
 from unbubble.algorithms.holdout import scramble
 from unbubble.algorithms.predictors.walks import NEGATIVES, below
+from unbubble.prefetch import prefetch
 
 _OUTPUTS = 1 + NEGATIVES
 _BOUND, _SLOTS_A_UNIT = np.float32(8), np.float32(64)
@@ -44,6 +45,12 @@ def learn(model: SkipGram, walks: np.ndarray, rate: float, salt: np.uint64) -> N
     for i in range(len(walks)):
         for t in range(length):
             turn, centre = (i * length + t) * _OUTPUTS, walks[i, t]
+            for k in range(_OUTPUTS):
+                soon = noise[below(len(noise), salt, turn + _OUTPUTS + k)]
+                soon = soon if k else walks[i, min(t + 1, length - 1)]
+                prefetch(contexts, soon, soon + 1)
+            soon = walks[i, min(t + window + 1, length - 1)]
+            prefetch(vectors, soon, soon + 1)
             for k in range(_OUTPUTS):
                 v = outputs[k] = noise[below(len(noise), salt, turn + k)] if k else centre
                 rates[k] = 0 if k and v == centre else rate
