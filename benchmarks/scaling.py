@@ -17,7 +17,7 @@ from unbubble.algorithms.predictors import PREDICTORS, make_predictor
 from unbubble.algorithms.sieve import Sieve
 from unbubble.graph import Graph
 
-LARGE = {"deepwalk": 30_000, "flip": 10_000}
+LARGE = {"deepwalk": 30_000, "flip": 30_000}
 
 
 def measure(data: Path) -> Iterator[Row]:
@@ -38,10 +38,10 @@ def grown(work: str, small: Finished, large: Finished) -> Row:
 
 
 def cost(method: str, n: int, hub: bool) -> Finished:
-    """Return the best of three runs, or one run that takes over five seconds."""
+    """Return the best of five runs, or of as many as begin within fifteen seconds of work."""
     generated_files(n, hub=hub)
     runs = []
-    while not runs or (len(runs) < 3 and runs[0].seconds < 5):
+    while len(runs) < 5 and sum(run.seconds for run in runs) < 15:
         done = timed([sys.executable, "-m", __spec__.name, method, n, int(hub)])
         runs.append(done._replace(seconds=float(done.log.split()[-1])))
     return min(runs)

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from unbubble.algorithms.inference import make_model
@@ -75,6 +76,20 @@ def test_posterior(task):
     found = Posterior().estimate(graph, attribute).identity[~known]
     expected = base + cosine[~known][:, known] @ weights
     np.testing.assert_allclose(found, expected, atol=0.01 * declared.std())
+
+
+@pytest.mark.parametrize("classes", [2, 3, 20])
+@pytest.mark.parametrize("penalty", [0.05, 1, 20])
+def test_link_equals_scikit_learn(classes, penalty):
+    graph = random_graph(classes, 300)
+    graph = graph.with_edges(graph.edges.joined(Edges(np.zeros(N, int), np.arange(N))))
+    attribute = Attribute.from_values("x", [u // 3 % classes if u % 3 else None for u in range(N)])
+    known, rows = attribute.known, graph.matrix()
+    twin = LogisticRegression(C=1 / penalty, tol=1e-9, max_iter=10_000)
+    expected = twin.fit(rows[known], attribute.codes[known]).predict_proba(rows[~known])
+    found = make_model("link", penalty=penalty).estimate(graph, attribute)
+    assert found.converged
+    np.testing.assert_allclose(found.identity[~known], expected, atol=0.02)
 
 
 @pytest.mark.parametrize(("name", "hops"), [("one-hop", 1), ("two-hop", 2)])
