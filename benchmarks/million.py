@@ -15,6 +15,7 @@ from benchmarks.graphs import generated
 from benchmarks.harness import Row
 from benchmarks.peers import gds
 from unbubble.connector.local_server import LocalServer
+from unbubble.graph import Graph
 
 
 def measure(data: Path) -> Iterator[Row]:
@@ -32,14 +33,20 @@ def measure(data: Path) -> Iterator[Row]:
         "1x, under 4 GB",
         note,
     )
+    peer, note = pipeline_within(graph, 1.2 * ours.seconds)
+    yield Row("`unbubble run`, 1M people", "GDS pipeline", ours.seconds, peer, "1x", note)
+
+
+def pipeline_within(graph: Graph, seconds: float) -> tuple[float, str]:
     with gds.gds_server(graph, heap="10g") as server:
-        started, stop = time.perf_counter(), Timer(1.2 * ours.seconds, server.kill)
+        started, stop = time.perf_counter(), Timer(seconds, server.kill)
         stop.start()
         try:
-            peer, note = gds.pipeline(server)[0], ""
+            return gds.pipeline(server)[0], ""
         except DriverError:
-            if server.pid or time.perf_counter() - started < stop.interval:
+            if time.perf_counter() - started < seconds:
                 raise
-            peer, note = stop.interval, "GDS was stopped unfinished, so the ratio is a floor"
-        stop.cancel()
-    yield Row("`unbubble run`, 1M people", "GDS pipeline", ours.seconds, peer, "1x", note)
+            return seconds, "GDS was stopped unfinished, so the ratio is a floor"
+        finally:
+            stop.cancel()
+            stop.join()
