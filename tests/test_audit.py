@@ -124,6 +124,7 @@ def test_next_to_nothing_can_be_audited(links, pairs):
         ({"formed": [(0, 1)]}, "Give the suggestions too"),
         ({"suggestions": [(0, "1")]}, "'1', but nobody has that key"),
         ({"suggestions": [0, 1]}, "wrong shape"),
+        ({"suggestions": [(0, 1)], "formed": [(0, 1, 0)]}, "wrong shape"),
     ],
 )
 def test_bad_pairs_are_refused(given, message):

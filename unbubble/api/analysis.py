@@ -74,4 +74,4 @@ def _edges(pairs: Pairs | None, graph: Graph) -> Edges | None:
         return None
     if isinstance(pairs, Suggestions):
         pairs = zip(*(pairs.graph.keys[end].tolist() for end in pairs.pairs[:2]), strict=True)
-    return load_pairs(pairs, graph)
+    return load_pairs(pairs, graph, bare=True)

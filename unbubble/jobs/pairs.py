@@ -14,9 +14,12 @@ from unbubble.graph import Edges, Graph
 PairsLike = Path | str | Iterable[Sequence[Any]]
 
 
-def load_pairs(source: PairsLike, graph: Graph) -> Edges:
-    """Read `source,target`. Any further column, a label included, is never read."""
-    return Edges(*_columns(source, graph, label=False))
+def load_pairs(source: PairsLike, graph: Graph, *, bare: bool = False) -> Edges:
+    """Read `source,target`. Any further column, a label included, is never read.
+
+    With `bare`, rows given in memory must hold the two keys alone.
+    """
+    return Edges(*_columns(source, graph, label=False, bare=bare))
 
 
 def load_examples(source: PairsLike | None, graph: Graph) -> Examples | None:
@@ -24,7 +27,9 @@ def load_examples(source: PairsLike | None, graph: Graph) -> Examples | None:
     return None if source is None else Examples(*_columns(source, graph, label=True))
 
 
-def _columns(source: PairsLike, graph: Graph, *, label: bool) -> tuple[np.ndarray, ...]:
+def _columns(
+    source: PairsLike, graph: Graph, *, label: bool, bare: bool = False
+) -> tuple[np.ndarray, ...]:
     if isinstance(source, PathLike | str):
         from unbubble.connector.files import read_pairs
 
@@ -32,6 +37,8 @@ def _columns(source: PairsLike, graph: Graph, *, label: bool) -> tuple[np.ndarra
     place = {key: at for at, key in enumerate(graph.keys.tolist())}
     try:
         rows = list(source)
+        if bare and any(len(row) != 2 for row in rows):
+            raise TypeError
         ends = tuple(np.array([place[row[end]] for row in rows], np.int32) for end in (0, 1))
         labels = [row[2] for row in rows] if label else []
     except KeyError as error:
