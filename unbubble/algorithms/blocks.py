@@ -55,9 +55,9 @@ def map_rows(work: Work, order: np.ndarray, *, local: bool = False) -> tuple[np.
     return tables
 
 
-def map_blocks(work: Work, rows: np.ndarray, *, local: bool = False) -> tuple[np.ndarray, ...]:
+def map_blocks(work: Work, rows: np.ndarray) -> tuple[np.ndarray, ...]:
     """Apply `work` to blocks of `rows`, and join the arrays that it returns, of any length."""
-    results = (parts for _, parts in _results(work, rows, local=local))
+    results = (parts for _, parts in _results(work, rows, local=False))
     columns = [list(parts) for parts in zip(*results, strict=True)]
     return tuple(map(_joined, columns))
 

@@ -18,7 +18,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_blocks
+from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.fairness.baseline import Baseline
 from unbubble.algorithms.fairness.slate import Decision, Slate
@@ -99,7 +99,7 @@ class _Board:
             loss = np.take_along_axis(scores, out, 1) - np.take_along_axis(scores, into, 1)
             return saved + added, loss, out, into
 
-        changes, losses, out, into = map_blocks(offers, np.arange(len(self.chosen)), local=True)
+        changes, losses, out, into = map_rows(offers, np.arange(len(self.chosen)), local=True)
         change, best = _lowest(changes.reshape(1, -1), losses.reshape(1, -1), count)
         rows, places = np.unravel_index(best[change < 0], changes.shape)
         leaving, coming = (rows, out[rows, places]), (rows, into[rows, places])
