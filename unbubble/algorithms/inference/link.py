@@ -23,9 +23,9 @@ class Link(AttributeModel):
     It minimises the summed log loss plus penalty * |weights|^2 / 2. With two classes only the
     second has weights, as in scikit-learn. A label reaches those who share a friend with its owner.
 
-    The solver is Newton's method with preconditioned conjugate gradients. On a large graph,
-    scikit-learn's takes nearly twice as long, and stops further from the optimum if there is a hub.
-    Cost: about a hundred passes over the edges for each class.
+    The solver is Newton's method with preconditioned conjugate gradients. On a large graph with a
+    hub, scikit-learn's is slower and stops further from the optimum.
+    Cost: on the order of a hundred passes over the edges for each class.
     """
 
     penalty: float = 1.0
