@@ -43,6 +43,7 @@ class Job(Settings, _Table):
     key: Name
     relationships: Annotated[Names, Field(min_length=1)]
     exclude: Names = []
+    not_yet_used: Names = []
     filter: dict[Name, Scalars] = {}
     suggest: bool = True
     lease_seconds: Annotated[float, Field(ge=1, le=86_400)] = 60

@@ -82,6 +82,8 @@ class Graph:
     """Attributes that are not protected, and that models may use."""
     excluded: Edges = field(default=NO_EDGES)
     """Pairs never to suggest, either way."""
+    secret: str | None = None
+    """What fixes randomised response. With None, it is derived from the protected values."""
 
     @classmethod
     def build(

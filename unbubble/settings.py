@@ -22,6 +22,7 @@ class Settings(Strict):
     """How to make suggestions. docs/settings.md describes each."""
 
     protected: Annotated[Names, Field(min_length=1)]
+    public: Names = []
     numeric: Names = []
     declined: Scalars = []
     properties: Names = []
@@ -50,6 +51,7 @@ class Settings(Strict):
         targeted = self.target_modred if isinstance(self.target_modred, dict) else {}
         for setting, names, allowed in (
             ("numeric", self.numeric, self.protected + self.properties),
+            ("public", self.public, self.protected),
             ("target_modred", targeted, self.protected),
         ):
             if stray := [name for name in names if name not in allowed]:
@@ -70,6 +72,7 @@ class Settings(Strict):
             kept["numeric"] = [
                 name for name in self.numeric if name in [*names, *kept["properties"]]
             ]
+            kept["public"] = [name for name in self.public if name in names]
             aims = zip(self.protected, self.targets, strict=True)
             kept["target_modred"] = {name: aim for name, aim in aims if name in names}
         return validated(type(self), kept | dict(changes), "Options")

@@ -15,6 +15,7 @@ Names = str | Sequence[str]
 class Options(TypedDict, total=False):
     """The settings of a job that do not concern a database."""
 
+    public: Names
     numeric: Names
     declined: Sequence[Value]
     properties: Names

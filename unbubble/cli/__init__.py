@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from unbubble.cli import analysis, compare, console, demo, files, job, operate
+from unbubble.cli import analysis, compare, console, demo, files, job, operate, setup
 from unbubble.errors import UnbubbleError
 
 app = typer.Typer(
@@ -18,7 +18,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.callback()(console.configure)
-for module in (demo, job, operate, files, compare, analysis):
+for module in (demo, setup, job, operate, files, compare, analysis):
     for command in module.COMMANDS:
         app.command()(command)
 

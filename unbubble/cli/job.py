@@ -1,7 +1,7 @@
-"""Commands that set a job up and run it: init, check and run."""
+"""The command that runs a job."""
 
 import signal
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
@@ -16,63 +16,6 @@ if TYPE_CHECKING:
     from unbubble.config import Config
 
 STOPPED = 130
-
-
-def init(
-    config: o.ConfigFile = o.DEFAULT_CONFIG,
-    uri: Annotated[str, Option(envvar="NEO4J_URI")] = "neo4j://localhost:7687",
-    user: Annotated[str, Option(envvar=["NEO4J_USER", "NEO4J_USERNAME"])] = "neo4j",
-    database: Annotated[str, Option(envvar="NEO4J_DATABASE")] = "neo4j",
-    label: Annotated[str | None, Option(help="The label of people, in place of a guess.")] = None,
-    protected: Annotated[str | None, Option(help="The attribute, in place of a guess.")] = None,
-    force: Annotated[bool, Option("--force", help="Replace an existing config.")] = False,
-) -> None:
-    """Inspect a database and write a starting config. The password comes from NEO4J_PASSWORD."""
-    from unbubble.config import Connection
-    from unbubble.connector.database import Database
-    from unbubble.jobs.starter import draft
-    from unbubble.validation import validated
-
-    if config.exists() and not force:
-        raise UnbubbleError(f"{config} exists. Pass --force to replace it, or another --config.")
-    o.check_output(config)
-    with Database(validated(Connection, {"uri": uri, "user": user, "database": database})) as db:
-        starter = draft(db, label, protected)
-    config.write_text(starter.text, "utf-8")
-    job = starter.job
-    say(
-        [
-            f"Wrote {config}: {job.label} nodes, by their {job.key}, linked by "
-            f"{job.relationships[0]}, with {job.protected[0]} protected. These are guesses.",
-            *(
-                f"{text!r} looks like a refusal to say, so it is under `declined`."
-                for text in starter.refusals
-            ),
-            f"Read the file, then run: unbubble check --config {config}",
-        ]
-    )
-
-
-def check(job: o.JobName = None, config: o.ConfigFile = o.DEFAULT_CONFIG) -> None:
-    """Test the config against the database, and estimate each job's time and memory."""
-    from unbubble.config import load_config
-    from unbubble.connector.database import Database
-    from unbubble.jobs.nightly import check_job
-
-    settings = load_config(config)
-    check_unattended(settings, settings.select(job))
-    with Database(settings.neo4j) as database:
-        for name, chosen in settings.select(job).items():
-            census, needs = check_job(database, chosen)
-            say(
-                [
-                    f"Job {name} is ready: {census.people:,} people and up to "
-                    f"{census.links:,} links.",
-                    f"Expect about {_duration(needs.compute_seconds)} to compute, "
-                    f"{_duration(needs.write_seconds)} to write, and {needs.bytes / 1e9:.1f} GB.",
-                    *(f"Warning: {warning}" for warning in census.warnings),
-                ]
-            )
 
 
 def run(
@@ -137,16 +80,6 @@ def _run_one(
     return Ending.PUBLISHED
 
 
-def check_unattended(settings: "Config", names: Iterable[str]) -> None:
-    """Refuse a schedule, a zone or a metrics file that would fail when nobody is watching."""
-    from unbubble.jobs.cron import Cron
-
-    for name in names:
-        Cron.of(name, settings.jobs[name])
-    if settings.metrics_file:
-        o.check_output(settings.metrics_file)
-
-
 @contextmanager
 def interrupted_by_signals() -> Iterator[None]:
     """Make SIGTERM act as Ctrl-C does, once: a second one must not cut the tidying up short."""
@@ -165,8 +98,4 @@ def interrupted_by_signals() -> Iterator[None]:
                 signal.signal(kind, handler)
 
 
-def _duration(seconds: float) -> str:
-    return f"{max(seconds, 1):.0f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
-
-
-COMMANDS = (init, check, run)
+COMMANDS = (run,)

@@ -9,7 +9,8 @@ from typer import Argument, Context, Exit, Option, confirm, echo
 
 from unbubble.cli import options as o
 from unbubble.cli.console import say, working
-from unbubble.cli.job import check_unattended, interrupted_by_signals
+from unbubble.cli.job import interrupted_by_signals
+from unbubble.cli.setup import check_unattended
 from unbubble.errors import UnbubbleError, near_match
 
 

@@ -70,6 +70,7 @@ METHOD = {
     "fairness_options": _parameters("fairness"),
 }
 LISTS = {
+    "public": _option(list[str], "A protected column that profiles show anyway."),
     "top_k": _option(int, "Suggestions for each person.  [default: 10]"),
     "max_exposure": _option(
         str, "The most lists that one person may be in, or off.  [default: auto]"

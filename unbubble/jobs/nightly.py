@@ -7,22 +7,18 @@ from datetime import datetime
 from hashlib import sha256
 from typing import Any
 
-from unbubble.algorithms.fairness import make_reranker
-from unbubble.algorithms.inference import make_model
-from unbubble.algorithms.predictors import make_predictor
 from unbubble.config import Job
 from unbubble.connector.database import Database
 from unbubble.connector.inferred import forget_inferences, store_inferences
 from unbubble.connector.lease import Lease
-from unbubble.connector.preflight import Census, preflight
 from unbubble.connector.publisher import drop_stale_lists, publish
 from unbubble.connector.reader import read_graph
 from unbubble.connector.runs import finish_run, recent_runs, standing, start_run
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
-from unbubble.jobs.budget import Needs, require_room
+from unbubble.jobs.check import check_job
 from unbubble.jobs.outcomes import describe_outcomes, real_outcomes
-from unbubble.jobs.recommend import Recommendation, fill_gaps, goal_of, recommend
+from unbubble.jobs.recommend import Recommendation, fill_gaps, recommend
 from unbubble.jobs.summary import Summary
 from unbubble.progress import log
 from unbubble.settings import Settings
@@ -50,16 +46,6 @@ class RunResult:
     notes: list[str] = field(default_factory=list)
     outcomes: dict[str, Any] = field(default_factory=dict)
     """What became of the lists that this run replaced, as the record's `real_` properties."""
-
-
-def check_job(database: Database, job: Job) -> tuple[Census, Needs]:
-    """Raise whatever would stop a run; otherwise say what it would read and need."""
-    make_predictor(job.predictor, job.seed, **job.predictor_options)
-    make_reranker(job.fairness, goal_of(job), **job.fairness_options)
-    if job.infer != "off":
-        make_model(job.infer, job.seed, **job.infer_options)
-    census = preflight(database, job)
-    return census, require_room(census.people, census.links, job)
 
 
 def run_job(
