@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from unbubble.kernels import kernel
 from unbubble.prefetch import prefetch
 
 _AHEAD = 24
@@ -33,7 +33,7 @@ class Adjacency(NamedTuple):
         return _contains_rows(self, np.ascontiguousarray(targets))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fill(rows: Adjacency, sources: np.ndarray, targets: np.ndarray, both_ways: bool) -> None:
     # Sorted edges fill each row in sorted order, so no row needs sorting.
     indptr, indices = rows
@@ -57,19 +57,19 @@ def _fill(rows: Adjacency, sources: np.ndarray, targets: np.ndarray, both_ways: 
             free[v] += 1
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def row(adjacency: Adjacency, u: int) -> np.ndarray:
     """Return person u's row, inside a kernel."""
     return adjacency.indices[adjacency.indptr[u] : adjacency.indptr[u + 1]]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def has(adjacency: Adjacency, u: int, v: int) -> bool:
     """Tell whether v is in person u's row, inside a kernel."""
     return slot_of(adjacency, u, v) >= 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def slot_of(adjacency: Adjacency, u: int, v: int) -> int:
     """Return where in `indices` person u's row has v, or -1."""
     low, high = adjacency.indptr[u], adjacency.indptr[u + 1]
@@ -83,7 +83,7 @@ def slot_of(adjacency: Adjacency, u: int, v: int) -> int:
     return low if low < end and adjacency.indices[low] == v else -1
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _contains(adjacency: Adjacency, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     found = np.empty(len(sources), np.bool_)
     for e in range(len(sources)):
@@ -91,7 +91,7 @@ def _contains(adjacency: Adjacency, sources: np.ndarray, targets: np.ndarray) ->
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _contains_rows(adjacency: Adjacency, targets: np.ndarray) -> np.ndarray:
     found = np.zeros(targets.shape, np.bool_)
     for u in range(len(targets)):

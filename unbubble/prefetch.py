@@ -5,8 +5,10 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
+
+from unbubble.kernels import kernel
 
 _LINE_BYTES, _MOST_BYTES = 64, 768
 
@@ -23,7 +25,7 @@ def _fetch(_: Any, address: Any) -> tuple[Any, Callable[..., None]]:
     return types.void(types.intp), emit
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def prefetch(array: np.ndarray, start: int, stop: int) -> None:
     """Hint at the first part of array[start:stop]. A hint never faults, and changes no result."""
     first = np.intp(array.ctypes.data) + start * array.strides[0]

@@ -8,9 +8,9 @@ cost is one pass over the edges.
 """
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency
+from unbubble.kernels import kernel
 from unbubble.prefetch import prefetch
 
 # A circle grows through its first members only, and never through the famous, who know everywhere.
@@ -18,7 +18,7 @@ _RECRUITERS, _FAMOUS = 500, 200
 _UNSEEN, _SEEN, _PLACED = 0, 1, 2
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def tour_of(neighbors: Adjacency) -> np.ndarray:
     indptr, indices = neighbors
     n = len(indptr) - 1

@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency
 from unbubble.graph import Edges, Graph
+from unbubble.kernels import kernel
 
 HIDDEN_SHARE = 0.1
 """What the ranking protocol keeps from the product, and what reported intervals are sized for."""
@@ -98,7 +98,7 @@ def hide_edges(
     return [Split(replace(graph, edges=edges.take(~m)), edges.take(m), seed) for m in masks]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def scramble(x: np.uint64) -> np.uint64:
     """Return the SplitMix64 hash of x."""
     x += np.uint64(0x9E3779B97F4A7C15)
@@ -107,7 +107,7 @@ def scramble(x: np.uint64) -> np.uint64:
     return x ^ (x >> np.uint64(31))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _draws(
     hashes: np.ndarray, sources: np.ndarray, targets: np.ndarray, salt: np.uint64, ordered: bool
 ) -> np.ndarray:

@@ -5,13 +5,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.measures.segregation import Segregation, segregation_of
 from unbubble.algorithms.padding import pad
 from unbubble.algorithms.sieve import NOBODY
 from unbubble.graph import Edges, Graph
+from unbubble.kernels import kernel
 
 
 class Lists(NamedTuple):
@@ -72,7 +72,7 @@ class Pool:
         return _places(self.targets, self.scores, np.ascontiguousarray(lists.targets))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _places(candidates: np.ndarray, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
     places = np.zeros(targets.shape, np.int16)
     for u in range(len(targets)):

@@ -1,12 +1,12 @@
 """Fill short lists with well-connected people, so that newcomers get suggestions too."""
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency, has
 from unbubble.algorithms.predictors.attachment import by_popularity
 from unbubble.algorithms.sieve import NOBODY
 from unbubble.graph import Graph
+from unbubble.kernels import kernel
 
 
 def pad(graph: Graph, targets: np.ndarray, cap: int) -> np.ndarray:
@@ -21,7 +21,7 @@ def pad(graph: Graph, targets: np.ndarray, cap: int) -> np.ndarray:
     return padded
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _fill(targets: np.ndarray, blocked: Adjacency, order: np.ndarray, room: np.ndarray) -> None:
     n, k = targets.shape
     # A linked list over `order`, from which people drop as they run out of room.

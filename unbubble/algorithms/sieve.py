@@ -7,7 +7,8 @@ which pours scored candidates through it without looking at the groups inside.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from unbubble.kernels import kernel
 
 NOBODY = -1
 
@@ -42,7 +43,7 @@ class Candidates(NamedTuple):
         return cls(np.full(shape, NOBODY, np.int32), np.zeros(shape))
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def keep_best(
     targets: np.ndarray, scores: np.ndarray, start: int, end: int, stop: int, v: int, score: float
 ) -> int:
@@ -62,7 +63,7 @@ def keep_best(
     return min(end + 1, stop)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def best_of(
     pool: np.ndarray, pool_scores: np.ndarray, targets: np.ndarray, scores: np.ndarray
 ) -> int:
@@ -76,7 +77,7 @@ def best_of(
     return end
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _low_bar(scores: np.ndarray, count: int) -> float:
     """Return a score that at least `count` entries reach, to spare most insertions."""
     if len(scores) < 4 * count:
@@ -96,7 +97,7 @@ def _low_bar(scores: np.ndarray, count: int) -> float:
     return low
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def sift(
     sieve: Sieve,
     u: int,

@@ -7,10 +7,10 @@ Keys are shuffled, so that neighbours are not close in memory.
 """
 
 import numpy as np
-from numba import njit
 
 from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
+from unbubble.kernels import kernel
 
 _COMMUNITY = 150
 _MOST_ACTIVE = 40.0
@@ -56,7 +56,7 @@ def generate(
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pick(cumulative: np.ndarray, first: int, last: int) -> int:
     """Draw one of the people first..last-1 in proportion to their weight."""
     low = cumulative[first - 1] if first else 0.0
@@ -64,7 +64,7 @@ def _pick(cumulative: np.ndarray, first: int, last: int) -> int:
     return min(first + np.searchsorted(cumulative[first:last], point), last - 1)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _grow(
     activity: np.ndarray,
     fame: np.ndarray,

@@ -9,11 +9,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.sieve import NOBODY
+from unbubble.kernels import kernel
 from unbubble.prefetch import prefetch
 
 _BEND = 0.01
@@ -54,14 +54,14 @@ def match(pool: Pool, k: int, cap: int, strengths: np.ndarray | None = None) -> 
     return Lists(*map_rows(partial(_gather, terms, order, k), np.arange(n), local=True))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def worth(penalty: np.ndarray) -> np.ndarray:
     """Return 1 - penalty, bent so that it nears 0 without reaching it. It takes scalars too."""
     rest = 1 - penalty
     return (rest + np.sqrt(rest * rest + _BEND)) / (1 + np.sqrt(1 + _BEND))
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _fair_score(
     scores: np.ndarray, costs: np.ndarray, strengths: np.ndarray, u: int, j: int
 ) -> float:
@@ -71,7 +71,7 @@ def _fair_score(
     return scores[u, j] * worth(penalty)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _preferences(terms: _Terms, people: np.ndarray) -> tuple[np.ndarray]:
     """Return the columns of each person's candidates, from the best fair score down."""
     targets, scores, costs, strengths = terms
@@ -90,7 +90,7 @@ def _preferences(terms: _Terms, people: np.ndarray) -> tuple[np.ndarray]:
     return (order,)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _keep_matched(
     terms: _Terms, requests: _Requests, order: np.ndarray, tour: np.ndarray, k: int, cap: int
 ) -> None:
@@ -131,7 +131,7 @@ def _keep_matched(
         order[u, asked[u] :] = NOBODY
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _make_heap(
     terms: _Terms, requests: _Requests, order: np.ndarray, latest: int, first: int, k: int, cap: int
 ) -> None:
@@ -144,12 +144,12 @@ def _make_heap(
         latest = earlier[latest]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _worse(value: float, request: int, other_value: float, other: int) -> bool:
     return (value < other_value) | ((value == other_value) & (request > other))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sink(
     values: np.ndarray,
     holders: np.ndarray,
@@ -171,7 +171,7 @@ def _sink(
     values[first + at], holders[first + at] = value, request
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _gather(
     terms: _Terms, order: np.ndarray, k: int, people: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from unbubble.algorithms.inference.base import AttributeModel, Labels
 from unbubble.algorithms.inference.solvers import conjugate_gradients, iterate
 from unbubble.algorithms.inference.walks import inverse
 from unbubble.errors import UnbubbleError, near_match
+from unbubble.kernels import kernel
 
 SOLVERS = ("direct", "iterated")
 
@@ -66,7 +66,7 @@ class Smoother(AttributeModel):
         return field + clamped, converged
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _take_from(image: np.ndarray, totals: np.ndarray, x: np.ndarray) -> np.ndarray:
     """Overwrite `image` with diag(totals) x - image, in one pass and with no new array."""
     for c in range(x.shape[1]):

@@ -7,7 +7,8 @@ Both solvers stop when every column has |b - M x| <= tolerance * |b|, and say wh
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
+
+from unbubble.kernels import kernel
 
 Operator = Callable[[np.ndarray], np.ndarray]
 
@@ -53,7 +54,7 @@ def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->j", a, b)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _step(
     x: np.ndarray,
     residual: np.ndarray,

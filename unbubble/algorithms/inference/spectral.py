@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 from threadpoolctl import threadpool_limits
 
 from unbubble.adjacency import Adjacency, row
@@ -12,6 +11,7 @@ from unbubble.algorithms.inference.posterior import posterior
 from unbubble.algorithms.inference.solvers import Operator
 from unbubble.algorithms.inference.walks import hop, inverse, within
 from unbubble.graph import Graph
+from unbubble.kernels import kernel
 
 _FEW_FRIENDS = 10
 _LITTLE_OVERLAP = 0.2
@@ -85,7 +85,7 @@ def _flattening(matrix: Operator, n: int, rank: int, rng: np.random.Generator) -
     return lambda x: x - vectors @ (excess[:, None] * (vectors.T @ x))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def overlaps(adjacency: Adjacency) -> np.ndarray:
     """Return, for each entry (u, v) of the rows, the cosine between the friends of u and of v."""
     indptr, indices = adjacency

@@ -3,11 +3,11 @@
 from itertools import pairwise
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency, row
 from unbubble.algorithms.blocks import on_threads, threads
 from unbubble.graph import Graph
+from unbubble.kernels import kernel
 
 # Below this many additions, starting a thread costs more than it saves.
 _SMALLEST_PART = 400_000
@@ -55,7 +55,7 @@ def inverse(x: np.ndarray) -> np.ndarray:
     return np.divide(1.0, x, out=np.zeros(x.shape), where=x > 0)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sum_column(
     adjacency: Adjacency,
     weights: np.ndarray | None,
@@ -75,7 +75,7 @@ def _sum_column(
             out[u] = scale[u] * total
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _sum_rows(
     adjacency: Adjacency,
     weights: np.ndarray | None,
@@ -96,7 +96,7 @@ def _sum_rows(
                 out[u, c] *= scale[u]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _search(adjacency: Adjacency, start: np.ndarray) -> np.ndarray:
     """Mark each person with bit 1 if an even walk ends there, and bit 2 if an odd one does."""
     seen = start.astype(np.uint8)
@@ -125,6 +125,6 @@ def _search(adjacency: Adjacency, start: np.ndarray) -> np.ndarray:
     return seen
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _flipped(bits: int) -> int:
     return (bits & 1) << 1 | bits >> 1

@@ -8,13 +8,13 @@ from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency, has
 from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.sieve import Candidates, Sieve, sift
 from unbubble.graph import Graph
+from unbubble.kernels import kernel
 
 # How far past its own width a sieve is fed, to find people from other groups.
 _DEPTH = 8
@@ -49,7 +49,7 @@ class _DegreeScorer(Scorer):
         return kept
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _walk_down(
     order: np.ndarray,
     degrees: np.ndarray,

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency, row
 from unbubble.algorithms import blocks
@@ -22,6 +21,7 @@ from unbubble.algorithms.sampling import balanced
 from unbubble.algorithms.sieve import NOBODY, Candidates, Sieve, sift
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
+from unbubble.kernels import kernel
 
 LEAK = 0.2
 """The slope of a head's leaky ReLU below zero."""
@@ -144,7 +144,7 @@ class _Sources(NamedTuple):
     liked_count: int
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _scores(head: Head, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     vectors, bias, direct, mix, own, out = head
     scores, product = np.empty(len(sources)), np.empty(len(direct), np.float32)
@@ -165,7 +165,7 @@ def _scores(head: Head, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     return scores
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _top_candidates(
     head: Head,
     sources: _Sources,
@@ -195,7 +195,7 @@ def _top_candidates(
         sift(sieve, u, pool[:size], np.concatenate((first, more)), kept.targets[i], kept.scores[i])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pour(people: np.ndarray, turn: int, seen_by: np.ndarray, pool: np.ndarray, size: int) -> int:
     for v in people:
         if v != NOBODY and seen_by[v] != turn:

@@ -8,10 +8,10 @@ more, a pair that shares nothing but hubs can be missed.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency, row
 from unbubble.graph import Graph
+from unbubble.kernels import kernel
 
 
 class Hubs(NamedTuple):
@@ -36,7 +36,7 @@ def find_hubs(graph: Graph, degree: int, weights: np.ndarray, *, fewest_links_fi
     return Hubs(degree, weights[graph.degrees[hubs]], members, *_chained(members, graph.n))
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _chained(members: Adjacency, n: int) -> tuple[np.ndarray, np.ndarray]:
     chains, steps = np.zeros(n, np.int32), np.empty((len(members.indices) + 1, 2), np.int32)
     longer, count = np.zeros(len(steps), np.int32), 1
@@ -50,7 +50,7 @@ def _chained(members: Adjacency, n: int) -> tuple[np.ndarray, np.ndarray]:
     return chains, steps[:count].copy()
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def offer_members(
     hubs: Hubs, u: int, offered: int, pool: np.ndarray, size: int, totals: np.ndarray
 ) -> int:
@@ -66,7 +66,7 @@ def offer_members(
     return size
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def add_shared(
     hubs: Hubs, u: int, chains: np.ndarray, scores: np.ndarray, scratch: np.ndarray
 ) -> None:
@@ -83,7 +83,7 @@ def add_shared(
     _mark(hubs, u, scratch, 0.0)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _mark(hubs: Hubs, u: int, scratch: np.ndarray, times: float) -> None:
     step = hubs.chains[u]
     while step:

@@ -9,10 +9,10 @@ trees * people * log(people) * dimensions.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from unbubble.algorithms.blocks import on_threads
 from unbubble.algorithms.predictors.walks import below
+from unbubble.kernels import kernel
 
 _TREES, _LEAF = 8, 64
 
@@ -39,14 +39,14 @@ class Forest(NamedTuple):
         return cls(orders, leaves, bounds)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def leaf(forest: Forest, tree: int, u: int) -> np.ndarray:
     """Return the people who share u's leaf in one tree, inside a kernel."""
     at = forest.leaves[tree, u]
     return forest.orders[tree, forest.bounds[at] : forest.bounds[at + 1]]
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _order(directions: np.ndarray, bounds: np.ndarray, salt: np.uint64) -> np.ndarray:
     order = np.arange(len(directions)).astype(np.int32)
     span, turn = len(bounds) - 1, 0

@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency, has, row
 from unbubble.algorithms.blocks import map_rows
@@ -23,6 +22,7 @@ from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.predictors.hubs import Hubs, add_shared, find_hubs, offer_members
 from unbubble.algorithms.sieve import Candidates, Sieve, sift
 from unbubble.graph import Graph
+from unbubble.kernels import kernel
 from unbubble.prefetch import prefetch
 
 HUB_DEGREE = 5_000
@@ -91,12 +91,12 @@ class _IndexScorer(Scorer):
         return kept
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _jaccard(shared: float, degrees: int) -> float:
     return shared / max(degrees - shared, 1.0)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _gathered(values: np.ndarray, people: np.ndarray) -> np.ndarray:
     """Return values[people]. In a loop that does nothing else, the cache misses overlap."""
     found = np.empty(len(people), values.dtype)
@@ -105,7 +105,7 @@ def _gathered(values: np.ndarray, people: np.ndarray) -> np.ndarray:
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _pair_scores(index: _Index, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
     indptr, indices = index.neighbors
     scores, last = np.empty(len(sources)), len(sources) - 1
@@ -132,7 +132,7 @@ def _pair_scores(index: _Index, sources: np.ndarray, targets: np.ndarray) -> np.
     return scores
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _top_candidates(
     index: _Index,
     hubs: Hubs,
@@ -179,7 +179,7 @@ def _top_candidates(
             totals[v] = 0
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _fetch_ahead(index: _Index, people: np.ndarray, i: int) -> None:
     """Ask for the rows of the next person's friends, and for where those of the one after are."""
     indptr, indices = index.neighbors

@@ -13,10 +13,10 @@ walks * length * window * dimensions.
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from unbubble.algorithms.holdout import scramble
 from unbubble.algorithms.predictors.walks import NEGATIVES, below
+from unbubble.kernels import kernel
 from unbubble.prefetch import prefetch
 
 _OUTPUTS = 1 + NEGATIVES
@@ -33,7 +33,7 @@ class SkipGram(NamedTuple):
     window: int
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def learn(model: SkipGram, walks: np.ndarray, rate: float, salt: np.uint64) -> None:
     """Take a step for each window of the walks."""
     vectors, contexts, noise, window = model
@@ -69,7 +69,7 @@ def learn(model: SkipGram, walks: np.ndarray, rate: float, salt: np.uint64) -> N
                         contexts[v, d] += pull * xs[j, d]
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _move(
     vectors: np.ndarray,
     u: int,
@@ -95,7 +95,7 @@ def _move(
     pulls[j, 0], pulls[j, 1], pulls[j, 2], pulls[j, 3], pulls[j, 4], pulls[j, 5] = a, b, c, e, f, g
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _sigmoid(z: np.float32) -> np.float32:
     slot = np.uint32((max(z, -_BOUND) + _BOUND) * _SLOTS_A_UNIT + np.float32(0.5))
     # Clamped as an integer, so that not even a NaN can read outside the table.

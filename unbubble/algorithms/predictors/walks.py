@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency
 from unbubble.algorithms.holdout import scramble
 from unbubble.graph import Graph
+from unbubble.kernels import kernel
 
 NEGATIVES = 5
 """Noise samples for each true pair of a centre and a context."""
@@ -44,13 +44,13 @@ def noise_table(graph: Graph) -> np.ndarray:
     return np.repeat(np.arange(graph.n, dtype=np.int32), np.ceil(slots).astype(np.int64))
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def below(limit: int, salt: np.uint64, turn: int) -> int:
     """Return the draw of this turn, from 0 to limit - 1."""
     return np.int64(scramble(salt + np.uint64(turn)) % np.uint64(limit))  # type: ignore[return-value]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def walk(neighbors: Adjacency, batch: Batch, length: int) -> np.ndarray:
     """Return a row of `length` people for each start."""
     walks = np.empty((len(batch.starts), length), np.int32)

@@ -1,11 +1,11 @@
 """Describe pairs to the network: one pass over each candidate's friends, and one over their kin."""
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency, row, slot_of
 from unbubble.algorithms.predictors.learned.context import Context, Peers
 from unbubble.algorithms.predictors.learned.view import KIN, MIXTURE, PATHS, PLACE, View
+from unbubble.kernels import kernel
 from unbubble.prefetch import prefetch
 
 _PAIR_FEATURES, _PER_SIGNAL, _PER_PROPERTY = 15, 4, 4
@@ -22,7 +22,7 @@ def feature_count(context: Context) -> int:
     )
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def describe(
     context: Context, view: View, u: int, size: int, targets: np.ndarray, features: np.ndarray
 ) -> None:
@@ -41,20 +41,20 @@ def describe(
         _by_properties(context.neighbors, context.peers, view.values, u, targets, out[:, at:])
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _stride(neighbors: Adjacency, v: int) -> int:
     degree = neighbors.indptr[v + 1] - neighbors.indptr[v]
     many = max(_MANY, _MANY_TIMES * len(neighbors.indices) / len(neighbors.indptr))
     return degree // _SAMPLED_FRIENDS if degree > many else 1
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(inline="always")
 def _sharpened(weight: np.float32) -> np.float32:
     """Square a kin's weight: one very like a person says more than many who are a little alike."""
     return max(weight, np.float32(0)) * weight
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _through_friends(
     neighbors: Adjacency,
     signals: np.ndarray,
@@ -106,7 +106,7 @@ def _through_friends(
                 out[i, at + 3] = signals[indptr[u] + int(table[v, PLACE]) - 1, k]
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _common_by_search(neighbors: Adjacency, u: int, v: int, shared: np.ndarray) -> int:
     """Put the slots of v's row that hold friends of u into `shared`, and return how many."""
     common = 0
@@ -116,7 +116,7 @@ def _common_by_search(neighbors: Adjacency, u: int, v: int, shared: np.ndarray) 
     return common
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _through_kin(
     kin: Adjacency,
     weights: np.ndarray,
@@ -146,7 +146,7 @@ def _through_kin(
         out[i, 6], out[i, 7], out[i, 8], out[i, 9] = friends, shared, mixture, paths
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _by_properties(
     neighbors: Adjacency,
     peers: Peers,

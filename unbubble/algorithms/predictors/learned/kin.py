@@ -16,12 +16,12 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import Adjacency, row
 from unbubble.algorithms.blocks import map_blocks
 from unbubble.algorithms.sieve import best_of
 from unbubble.graph import Graph
+from unbubble.kernels import kernel
 
 SELF_WEIGHT = 3.0
 HUB_DEGREE = 1_000
@@ -66,7 +66,7 @@ def _effort(graph: Graph) -> float:
     return min(max(_PEOPLE_AT_EASE / graph.n, 1), _MOST_EFFORT)
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _in_key_order(rows: np.ndarray, starts: np.ndarray, tour: np.ndarray) -> np.ndarray:
     ordered, at = np.empty_like(rows), 0
     for u in tour:
@@ -76,7 +76,7 @@ def _in_key_order(rows: np.ndarray, starts: np.ndarray, tour: np.ndarray) -> np.
     return ordered
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _solve(
     neighbors: Adjacency,
     degrees: np.ndarray,
@@ -142,7 +142,7 @@ def _solve(
     return all_kin, all_weights, ties, traits
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _descend(
     neighbors: Adjacency,
     diagonal: np.ndarray,

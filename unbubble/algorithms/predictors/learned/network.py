@@ -10,8 +10,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from threadpoolctl import threadpool_limits
+
+from unbubble.kernels import kernel
 
 _HIDDEN = (48, 16)
 _BATCH, _FEWEST_STEPS, _USUAL_STEPS = 512, 150, 2000
@@ -93,7 +94,7 @@ def _descend(x: np.ndarray, y: np.ndarray, seed: int) -> list[np.ndarray]:
     return layered(mean)
 
 
-@njit(cache=True, nogil=True, fastmath=True, inline="always")
+@kernel(fastmath=True, inline="always")
 def _squash(value: np.float32) -> np.float32:
     """Return about log2(1 + |value|) with the value's sign, read off the float's own bits."""
     bits = np.float32(np.float32(1) + abs(value)).view(np.int32)
@@ -104,14 +105,14 @@ def _squash(value: np.float32) -> np.float32:
     return size if value >= 0 else -size
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def _squash_rows(features: np.ndarray, gains: np.ndarray) -> None:
     for i in range(len(features)):
         for f in range(len(gains)):
             features[i, f] = _squash(features[i, f] * gains[f])
 
 
-@njit(cache=True, nogil=True, fastmath={"contract"})
+@kernel(fastmath={"contract"})
 def _layer(inputs: np.ndarray, weights: np.ndarray, floor: float) -> np.ndarray:
     """Apply a layer to inputs with a column for each pair, so that pairs fill the vector lanes."""
     size, count = inputs.shape
@@ -139,7 +140,7 @@ def _layer(inputs: np.ndarray, weights: np.ndarray, floor: float) -> np.ndarray:
     return outputs
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def apply(network: Network, features: np.ndarray, chances: np.ndarray) -> None:
     """Write the chance for each row of features. No row's result depends on another row."""
     _squash_rows(features, network.gains)

@@ -1,7 +1,6 @@
 """The loops over people: describe candidates for training, score them, or take given pairs."""
 
 import numpy as np
-from numba import njit
 
 from unbubble.algorithms.predictors.learned.context import Context
 from unbubble.algorithms.predictors.learned.features import describe, feature_count
@@ -14,6 +13,7 @@ from unbubble.algorithms.predictors.learned.view import (
     shortlist_width,
 )
 from unbubble.algorithms.sieve import Candidates, Sieve, sift
+from unbubble.kernels import kernel
 
 SHORTLIST = 50
 
@@ -48,7 +48,7 @@ def described_pairs(context: Context, sources: np.ndarray, targets: np.ndarray) 
     return features
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _score(
     context: Context,
     view: View,
@@ -69,7 +69,7 @@ def _score(
         sift(sieve, u, chosen[:count], chances[:count], kept.targets[i], kept.scores[i])
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _collect(
     context: Context,
     view: View,
@@ -90,7 +90,7 @@ def _collect(
     return at
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _describe_pairs(
     context: Context, view: View, sources: np.ndarray, targets: np.ndarray, features: np.ndarray
 ) -> None:

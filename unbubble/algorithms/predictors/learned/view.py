@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from unbubble.adjacency import row
 from unbubble.algorithms.predictors.learned.context import Context
 from unbubble.algorithms.predictors.learned.kin import HUB_DEGREE, SELF_WEIGHT
 from unbubble.algorithms.sieve import NOBODY, Sieve, sift
+from unbubble.kernels import kernel
 
 # Columns of the scratch table: resource allocation from the person, their kin's mixture, the weight
 # of each of their kin, and for each friend 1 + the friend's place in their row.
@@ -42,7 +42,7 @@ def shortlist_width(context: Context, shortlist: Sieve) -> int:
     return shortlist.width + _POPULAR + 3 * _PEERS * len(context.peers.codes)
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@kernel(fastmath=True)
 def look_from(context: Context, view: View, u: int, newcomer: bool) -> int:
     """Spread u's view over the table, and return how many people it touches.
 
@@ -78,7 +78,7 @@ def look_from(context: Context, view: View, u: int, newcomer: bool) -> int:
     return size
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def look_away(context: Context, view: View, u: int, size: int) -> None:
     for v in view.touched[:size].view(np.uint32):
         for column in range(4):
@@ -88,7 +88,7 @@ def look_away(context: Context, view: View, u: int, size: int) -> None:
             view.values[codes[w]] = 0
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def propose(
     context: Context, view: View, shortlist: Sieve, u: int, size: int, chosen: np.ndarray
 ) -> int:
@@ -122,13 +122,13 @@ def propose(
     return count
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _mark(table: np.ndarray, people: np.ndarray) -> None:
     for v in people:
         table[v, PATHS] = -table[v, PATHS] if table[v, PATHS] > 0 else -np.inf
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _add(
     table: np.ndarray, offered: np.ndarray, wanted: int, chosen: np.ndarray, count: int
 ) -> int:
