@@ -4,6 +4,7 @@ Kernels release the GIL and each block owns its rows, so there are no locks and 
 thread count nor the place where a block runs can show in a result.
 """
 
+import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
@@ -12,6 +13,7 @@ from typing import Any
 import numba
 import numpy as np
 
+from unbubble.machine import core_limit
 from unbubble.progress import track
 
 Work = Callable[[np.ndarray], tuple[np.ndarray, ...]]
@@ -23,8 +25,9 @@ _SMALLEST_BLOCK = 128
 
 
 def threads() -> int:
-    """Return how many threads to use: the available cores, or NUMBA_NUM_THREADS."""
-    return int(numba.config.NUMBA_NUM_THREADS)
+    """Return how many threads to use: NUMBA_NUM_THREADS, or else the cores that are allowed."""
+    cores = int(numba.config.NUMBA_NUM_THREADS)
+    return cores if "NUMBA_NUM_THREADS" in os.environ else min(cores, core_limit() or cores)
 
 
 def on_threads(work: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any]:

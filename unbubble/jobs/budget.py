@@ -1,12 +1,10 @@
 """Estimate a run's time and memory from its size, and refuse one that cannot fit."""
 
 from dataclasses import dataclass
-from pathlib import Path
-
-import psutil
 
 from unbubble.algorithms.blocks import threads
 from unbubble.errors import UnbubbleError
+from unbubble.machine import memory_limit
 from unbubble.settings import Settings
 
 _BASE_BYTES, _BASE_SECONDS = 300e6, 2.0
@@ -43,16 +41,6 @@ def estimate(people: int, links: int, settings: Settings) -> Needs:
         _BASE_SECONDS + sampled * _SECONDS_PER_SAMPLED + core_seconds / threads(),
         people * k / _WRITES_PER_SECOND,
     )
-
-
-def memory_limit() -> int:
-    """Return the machine's memory, or the container's if that is less."""
-    limits = [psutil.virtual_memory().total]
-    for name in ("memory.max", "memory/memory.limit_in_bytes"):
-        path = Path("/sys/fs/cgroup", name)
-        if path.exists() and (text := path.read_text().strip()).isdigit():
-            limits.append(int(text))
-    return min(limits)
 
 
 def require_room(people: int, links: int, settings: Settings) -> Needs:
