@@ -36,6 +36,8 @@ services:
     volumes:
       - ./config.toml:/etc/unbubble/config.toml:ro
       - home:/var/lib/unbubble
+      # Mount this in node_exporter too, as its --collector.textfile.directory.
+      - metrics:/var/lib/unbubble-metrics
     tmpfs: [/tmp]
     init: true
     read_only: true
@@ -51,3 +53,4 @@ secrets:
 volumes:
   neo4j:
   home:
+  metrics:

@@ -27,7 +27,7 @@ spec:
               args: [run]
               env:
                 - {name: NEO4J_PASSWORD_FILE, value: /run/secrets/neo4j/password}
-                # Otherwise there is a thread for each of the node's cores.
+                # With no CPU limit, there would be a thread for each of the node's cores.
                 - {name: NUMBA_NUM_THREADS, value: "2"}
               # `unbubble check` estimates the memory that a job needs.
               resources:

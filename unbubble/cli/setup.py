@@ -77,7 +77,9 @@ def check_unattended(settings: "Config", names: Iterable[str]) -> None:
     for name in names:
         Cron.of(name, settings.jobs[name])
     if settings.metrics_file:
-        o.check_output(settings.metrics_file)
+        from unbubble.jobs.metrics import check_metrics_file
+
+        check_metrics_file(settings.metrics_file)
 
 
 def _duration(seconds: float) -> str:

@@ -5,11 +5,12 @@ from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
-from prometheus_client import CollectorRegistry, Gauge, write_to_textfile
+from prometheus_client import CollectorRegistry, Gauge, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from unbubble.config import Config
 from unbubble.connector.database import Database
+from unbubble.connector.output import check_writable, write_bytes
 from unbubble.errors import UnbubbleError
 from unbubble.jobs.status import Status
 from unbubble.progress import log
@@ -42,6 +43,22 @@ _HELP = {
 Figures = dict[str, float]
 
 
+def check_metrics_file(path: Path) -> None:
+    """Refuse a file that could not be written, or that would never be collected."""
+    if path.suffix != ".prom":
+        raise UnbubbleError(
+            f"node_exporter collects only files whose names end in .prom, so it would skip {path}. "
+            "Rename `metrics_file`."
+        )
+    check_writable(path)
+
+
+def start_metrics(config: Config) -> None:
+    """Write the metrics file unless it already has every job, so that a first run is watched."""
+    if config.metrics_file and not _read(config.metrics_file).keys() >= config.jobs.keys():
+        write_metrics(config)
+
+
 def write_metrics(config: Config, failed: str | None = None) -> None:
     """Replace the metrics file, if the config has one. `failed` names a job that has just failed.
 
@@ -69,9 +86,12 @@ def write_metrics(config: Config, failed: str | None = None) -> None:
         for metric, value in _merged(earlier[name], recorded.get(name)).items():
             gauges[metric].labels(name).set(value)
     try:
-        write_to_textfile(str(path), registry)
-    except OSError as error:
-        log.warning("Cannot write the metrics to %s: %s.", path, error.strerror)
+        write_bytes(path, generate_latest(registry))
+    except UnbubbleError as error:
+        log.warning("Cannot write the metrics. %s", error)
+    # The exporter is another user, whatever our umask. Some file systems have no modes.
+    with suppress(OSError):
+        path.chmod(path.stat().st_mode | 0o044)
 
 
 def _figures(status: Status) -> Figures:
