@@ -49,7 +49,7 @@ def suggestions(graph: Graph, settings: Settings) -> Iterator[tuple[str, str, Ed
             result = recommend(graph, with_method(settings, "fairness", f"{label}={value}"), make)
             yield name, f"{re.split('[:,]', label)[-1]} {value}", result.suggestions.pairs
     scorer = make(off.summary.predictor, settings.seed).fit(graph)
-    candidates = scorer.candidates(wide_sieve(graph, K))
+    candidates = scorer.candidates(wide_sieve(graph, K, graph.protected))
     for name, by_year in ("DetConstSort, own or other", False), ("DetConstSort, each year", True):
         for quota in QUOTAS:
             yield name, f"strength {quota}", under_quota(graph, candidates, quota, by_year)

@@ -96,7 +96,7 @@ def compare(folder: Path, protected: str, repeats: int, names: Iterable[str]) ->
         for predictor in dict.fromkeys(base for base, _ in wanted.values()):
             fairness = [post for base, post in wanted.values() if base == predictor]
             measured += on_examples(*task, settings, [predictor], fairness)
-    rows = {(row.predictor, row.fairness): row for row in rows_of(measured)}
+    rows = {(row.asked, row.fairness): row for row in rows_of(measured)}
     return {name: rows[method] for name, method in wanted.items()}
 
 

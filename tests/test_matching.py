@@ -19,7 +19,11 @@ from unbubble.algorithms.sieve import NOBODY
 @pytest.mark.parametrize("seed", range(6))
 def test_matching_equals_taking_pairs_from_the_best_down(seed, cap):
     graph, k = random_graph(seed), 3
-    found = make_predictor("common-neighbors").fit(graph).candidates(wide_sieve(graph, k))
+    found = (
+        make_predictor("common-neighbors")
+        .fit(graph)
+        .candidates(wide_sieve(graph, k, graph.protected))
+    )
     pool = Pool(graph, *found)
     fair = pool.scores * worth(0.7 * pool.costs[:, 0].astype(float))
     expected, shown = [[] for _ in range(graph.n)], Counter()

@@ -39,7 +39,7 @@ def scorer(request):
 
 
 def wide(graph):
-    return Sieve(5, 3, graph.protected[0].codes[None])
+    return Sieve(5, 3, *[graph.protected[0].codes[None]] * 2)
 
 
 def test_candidates_are_allowed_distinct_sorted_and_scored_like_pairs(scorer):

@@ -84,7 +84,7 @@ def test_modred_lands_on_its_goal_and_does_not_overshoot(target):
     slate = slate_of(graph_of("groups", 1000))
     attribute = slate.graph.protected[0]
     reranker, predicted = decided(slate, target_modred=target, max_accuracy_loss=0.5)
-    goal = (1 - target) * slate.reference(attribute)
+    goal = (1 - target) * slate.reference(attribute).value
     assert goal - 0.001 < slate.segregation(attribute, predicted).value <= goal
     assert reranker.bound(0) == "target"
 
@@ -104,7 +104,7 @@ def test_each_attribute_reaches_its_own_goal():
     slate, targets = slate_of(graph_of("several")), {"gender": 0.4, "cohort": 0.2, "age": 0.3}
     _, predicted = decided(slate, target_modred=targets, max_accuracy_loss=1)
     for a in slate.graph.protected:
-        goal = (1 - targets[a.name]) * max(slate.reference(a), 0)
+        goal = (1 - targets[a.name]) * max(slate.reference(a).value, 0)
         assert slate.segregation(a, predicted).value <= goal
 
 
@@ -113,7 +113,7 @@ def test_the_estimate_of_q_ref_makes_up_for_scores_that_know_nothing():
     attribute, pairs, flat = slate.graph.protected[0], slate.pairs, np.full(slate.pairs.size, 0.5)
     labels = attribute.codes[pairs.sources] == attribute.codes[pairs.targets]
     checked = Checked(pairs.take(np.s_[::3]), flat[::3], labels[::3])
-    estimate = replace(slate, scores=flat, checked=checked).reference(attribute)
+    estimate = replace(slate, scores=flat, checked=checked).reference(attribute).value
     assert estimate == pytest.approx(slate.segregation(attribute, labels).value, abs=0.02)
 
 

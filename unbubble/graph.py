@@ -1,6 +1,6 @@
 """The one graph type: people in key order, their links as CSR arrays, and their attributes."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
@@ -84,6 +84,8 @@ class Graph:
     """Pairs never to suggest, either way."""
     secret: str | None = None
     """What fixes randomised response. With None, it is derived from the protected values."""
+    donors: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For each attribute under randomised response, whose value each candidate is seen to have."""
 
     @classmethod
     def build(
@@ -125,6 +127,11 @@ class Graph:
     @property
     def n(self) -> int:
         return len(self.keys)
+
+    @property
+    def ends_of_a_link(self) -> int:
+        """In how many people's lists one link can be found."""
+        return 1 if self.directed else 2
 
     @cached_property
     def neighbors(self) -> Adjacency:
@@ -174,6 +181,11 @@ class Graph:
     def with_edges(self, edges: Edges) -> Self:
         """Return the same people with other edges."""
         return replace(self, edges=edges.simple(directed=self.directed))
+
+    def seen_as(self, attribute: Attribute, candidates: np.ndarray) -> np.ndarray:
+        """Return the people whose values may be read in place of these candidates' own."""
+        donors = self.donors.get(attribute.name)
+        return candidates if donors is None else donors[candidates]
 
     def attribute(self, name: str) -> Attribute:
         by_name = {attribute.name: attribute for attribute in self.protected + self.properties}

@@ -5,6 +5,7 @@ numba's own cache looks at the kernel's file alone, and builds in what it calls 
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
@@ -22,7 +23,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     if function is None:
         return partial(kernel, **options)
     compiled = njit(nogil=True, **options)(function)
-    if compiled is not function:  # With NUMBA_DISABLE_JIT there is nothing to cache.
+    # Where no folder can be written, each process compiles for itself.
+    with suppress(RuntimeError):
         compiled._cache = FunctionCache(function)
         compiled._cache._cache_file._source_stamp = _digest(Path(function.__code__.co_filename))
     return compiled

@@ -1,4 +1,4 @@
-"""Check on held-out links that a predictor earns its place against the plain ones."""
+"""Check on the tuning links that a predictor earns its place against the plain ones."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -14,7 +14,7 @@ from unbubble.algorithms.trials import Trial
 
 # Enough people are asked to cover about this many edges.
 _EDGES = 200_000
-_FEWEST_HITS = 100
+_FEWEST_HITS = 200
 
 
 def strongest(rivals: Sequence[str], trials: Sequence[Trial], k: int) -> str | None:
@@ -26,7 +26,6 @@ def strongest(rivals: Sequence[str], trials: Sequence[Trial], k: int) -> str | N
         return None
     hits = np.zeros(1 + len(rivals))
     for pool, links in trials:
-        assert links is not None
         graph = pool.graph
         people = sample_people(graph, graph.n * _EDGES // (graph.edges.size + 1), seed=0)
         lists = pool.targets[:, :k].copy()

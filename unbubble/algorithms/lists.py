@@ -52,13 +52,20 @@ class Pool:
     @cached_property
     def costs(self) -> np.ndarray:
         """(people, attributes, candidates): each candidate's first-order effect on segregation."""
-        totals = self.segregations
 
         def work(people: np.ndarray) -> tuple[np.ndarray]:
-            each = [today.cost(people[:, None], self.targets[people]) for today in totals]
+            each = self.costs_of(people[:, None], self.targets[people])
             return (np.stack(each, axis=1, dtype=np.float32),)
 
+        _ = self.segregations  # Totalled once, before the threads start.
         return map_rows(work, np.arange(self.graph.n), local=True)[0]
+
+    def costs_of(self, people: np.ndarray, candidates: np.ndarray) -> list[np.ndarray]:
+        """Return the cost of some pairs by each attribute, as the re-ranker may see it."""
+        return [
+            today.cost(people, self.graph.seen_as(attribute, candidates))
+            for attribute, today in zip(self.graph.protected, self.segregations, strict=True)
+        ]
 
     def top(self, k: int) -> Lists:
         """Return the predictor's own best k."""

@@ -7,16 +7,16 @@ import numpy as np
 
 from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.calibration import Calibration
+from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.holdout import REHEARSAL_SHARE, Split, hide_edges, sample_people
 from unbubble.algorithms.lists import Pool
 from unbubble.algorithms.predictors.base import LinkPredictor, Scorer
 from unbubble.algorithms.sieve import NOBODY, Candidates, Sieve
-from unbubble.algorithms.trials import Trial
+from unbubble.algorithms.trials import FEWEST_HITS, Trial
 from unbubble.graph import Graph
 
 # A small graph is rehearsed several times over, or the noise in Q would exceed Q itself.
 _HIDDEN_WANTED, _MOST_FOLDS = 20_000, 8
-_FEWEST_HITS = 100
 _CALIBRATION_PAIRS = 2_000_000
 
 
@@ -35,9 +35,11 @@ def plan_splits(graph: Graph, predictor: LinkPredictor) -> list[Split]:
     return hide_edges(graph, predictor.seed, 1 if predictor.costly else min(wanted, _MOST_FOLDS))
 
 
-def rehearse(splits: list[Split], predictor: LinkPredictor, sieve: Sieve, k: int) -> Rehearsal:
+def rehearse(
+    splits: list[Split], predictor: LinkPredictor, reranker: Reranker, k: int
+) -> Rehearsal:
     scorers = predictor.rehearse([split.lesson for split in splits])
-    found = [scorer.candidates(sieve) for scorer in scorers]
+    found = [scorer.candidates(reranker.sieve(scorer.graph)) for scorer in scorers]
     samples = [_labelled(split, rows) for split, rows in zip(splits, found, strict=True)]
     calibration = Calibration.fit(*map(np.concatenate, zip(*samples, strict=True)))
     tuning, held_out, hits = [], [], 0
@@ -46,7 +48,7 @@ def rehearse(splits: list[Split], predictor: LinkPredictor, sieve: Sieve, k: int
         tuning.append(Trial(pool, split.lesson.links))
         held_out.append(Trial(pool, split.held_out))
         hits += split.lesson.links.contains_rows(rows.targets[:, :k]).sum()
-    return Rehearsal(calibration, tuning, held_out, hits >= _FEWEST_HITS)
+    return Rehearsal(calibration, tuning, held_out, hits >= FEWEST_HITS)
 
 
 def make_pool(scorer: Scorer, sieve: Sieve, calibration: Calibration) -> Pool:

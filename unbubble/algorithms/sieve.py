@@ -20,11 +20,13 @@ class Sieve(NamedTuple):
     """How many more to keep from outside the person's group, for each row of `strata`."""
     strata: np.ndarray
     """int32 (attributes, people): each person's group, negative where unknown."""
+    seen: np.ndarray
+    """The same, as each is seen when they are someone's candidate."""
 
     @classmethod
     def top(cls, k: int) -> "Sieve":
         """Return a sieve that keeps the k best and sees no groups."""
-        return cls(k, 0, np.empty((0, 0), np.int32))
+        return cls(k, 0, *np.empty((2, 0, 0), np.int32))
 
     @property
     def width(self) -> int:
@@ -118,7 +120,7 @@ def sift(
             if pool_scores[i] < bar:
                 continue
             v = pool[i]
-            wanted = sieve.strata[a, v] >= 0 and sieve.strata[a, v] != own
+            wanted = sieve.seen[a, v] >= 0 and sieve.seen[a, v] != own
             if wanted:
                 for j in range(start):
                     wanted &= targets[j] != v

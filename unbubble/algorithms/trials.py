@@ -1,5 +1,6 @@
 """Count what lists achieve, with hits on hidden links standing in for accepted suggestions."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,11 +14,16 @@ from unbubble.algorithms.measures.segregation import Segregation, segregation
 from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
 
+FEWEST_HITS = 100
+"""With fewer, a rehearsal can neither choose nor measure anything."""
+FEWEST_ACCEPTED = 30
+"""With fewer links between people whose value is known, their segregation is not estimated."""
+
 
 class Trial(NamedTuple):
     pool: Pool
-    links: Adjacency | None
-    """The hidden links that count. With None, each suggestion counts by its score instead."""
+    links: Adjacency
+    """The hidden links that count."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,11 +36,19 @@ class Outcome:
     expected: np.ndarray
     """For each person, the sum of their list's scores."""
     accepted: Edges
-    """The links that would form, each once, with how many times over it counts as its weight."""
+    """The links that would form, each once."""
 
     def segregation(self, attribute: Attribute) -> Segregation:
-        links = self.accepted
-        return segregation(attribute, links, directed=self.graph.directed, weights=links.weights)
+        return segregation(attribute, self.accepted, directed=self.graph.directed)
+
+    def loss(self, plain: "Outcome") -> tuple[float, float]:
+        """Return the share of the plain ranking's hits that were given up, and its error."""
+        if not plain.total:
+            return math.nan, math.nan
+        kept = self.total / plain.total
+        # The two rankings share most hits, so the error comes from the people whose hits differ.
+        spread = np.square(self.hits - kept * plain.hits).sum() * self.graph.ends_of_a_link
+        return 1 - kept, math.sqrt(spread) / plain.total
 
     @cached_property
     def total(self) -> float:
@@ -48,13 +62,9 @@ def play(trials: Sequence[Trial], rank: Callable[[Pool], Lists]) -> Outcome:
     for pool, links in trials:
         lists = rank(pool)
         expected += np.sum(lists.scores, axis=1, where=lists.filled)
-        if links is None:
-            found = lists.pairs()._replace(weights=lists.scores[lists.filled])
-        else:
-            found = lists.pairs(links.contains_rows(lists.targets))
-            found = found._replace(weights=np.ones(found.size))
-        hits += np.bincount(found.sources, found.weights, graph.n)
-        accepted.append(found.simple(directed=graph.directed)[:3])
+        found = lists.pairs(links.contains_rows(lists.targets))
+        hits += np.bincount(found.sources, minlength=graph.n)
+        accepted.append(found.simple(directed=graph.directed)[:2])
     return Outcome(graph, hits, expected, Edges(*map(np.concatenate, zip(*accepted, strict=True))))
 
 

@@ -55,13 +55,13 @@ def stored_suggestions(config: Config, job: str | None, graph: Graph) -> Edges |
 
 
 def _audited(graph: Graph, attribute: Attribute, offer: Offer | None) -> AttributeAudit:
-    cells, today = Cells.of(attribute), segregation_of(graph, attribute).value
+    cells, today = Cells.of(attribute), segregation_of(graph, attribute)
     return AttributeAudit(
         name=attribute.name,
         numeric=attribute.numeric,
         declared=np.count_nonzero(attribute.known),
         declined=headcount(int(attribute.declined.sum())),
-        modularity=today,
+        modularity=today.value,
         homophily=LinkChances(
             **homophily(attribute, graph.edges, directed=graph.directed)._asdict()
         ),

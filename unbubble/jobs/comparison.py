@@ -57,6 +57,8 @@ class Spread(Frozen):
 
 class Row(Frozen):
     predictor: str
+    """What ran. It differs from `asked` where a plain predictor stood in."""
+    asked: str
     fairness: str
     accuracy: dict[str, Spread]
     attributes: dict[str, dict[str, Spread]]
@@ -64,7 +66,8 @@ class Row(Frozen):
 
     @property
     def name(self) -> str:
-        return self.predictor if self.fairness == "off" else f"{self.predictor} + {self.fairness}"
+        ran = self.predictor + f" (asked: {self.asked})" * (self.asked != self.predictor)
+        return ran if self.fairness == "off" else f"{ran} + {self.fairness}"
 
 
 class CurvePoint(Frozen):
@@ -138,13 +141,13 @@ class Comparison(Frozen):
 
     def _draw_rows(self, axes: "Axes", name: str) -> None:
         accuracy, *_, ratio = _KEYS[self.protocol]
-        predictors = list(dict.fromkeys(row.predictor for row in self.rows))
+        predictors = list(dict.fromkeys(row.asked for row in self.rows))
         methods = list(dict.fromkeys(row.fairness for row in self.rows))
         for row in self.rows:
             (x, dx), (y, dy) = map(_drawn, (row.attributes[name][ratio], row.accuracy[accuracy]))
             axes.errorbar(
                 *(x, y, dy, dx),
-                color=plots.series(predictors.index(row.predictor))["color"],
+                color=plots.series(predictors.index(row.asked))["color"],
                 marker=plots.series(methods.index(row.fairness))["marker"],
                 linestyle="",
                 elinewidth=0.8,

@@ -4,7 +4,7 @@ import numpy as np
 
 from unbubble.algorithms.measures.homophily import possible_pairs, same_and_cross
 from unbubble.algorithms.measures.parity import Rates
-from unbubble.algorithms.measures.segregation import modred, segregation
+from unbubble.algorithms.measures.segregation import Segregation, segregation
 from unbubble.attribute import Attribute
 from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.jobs import estimates
@@ -37,7 +37,7 @@ class Offer:
             recall=self._recall(self.found.sum(), self.to_find.sum()),
         )
 
-    def effect(self, attribute: Attribute, cells: Cells, today: float) -> Effect:
+    def effect(self, attribute: Attribute, cells: Cells, today: Segregation) -> Effect:
         after, suggested, accepted = (
             segregation(attribute, pairs, directed=self.graph.directed)
             for pairs in (self.graph.edges.joined(self.pairs), self.pairs, self.accepted)
@@ -46,9 +46,9 @@ class Offer:
         recalls = map(self._recall, cells.total(self.found), cells.total(self.to_find))
         exposures = estimates.exposure(cells, self.shown)
         return Effect(
-            q_before=today,
+            q_before=today.value,
             q_after=after.value,
-            modred=modred(today, after.value),
+            modred=today.modred(after.value),
             q_suggested=suggested.value if suggested.links >= FEWEST_PAIRS else None,
             q_accepted=accepted.value if enough else None,
             accepted_modred=(

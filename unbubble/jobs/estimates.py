@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from unbubble.algorithms.measures.segregation import Segregation, modred
+from unbubble.algorithms.measures.segregation import Segregation
 from unbubble.graph import Edges
 from unbubble.jobs.cells import FEWEST_PAIRS, Cells
 from unbubble.jobs.summary import Estimate
@@ -12,8 +12,9 @@ from unbubble.jobs.summary import Estimate
 _Z = 1.96
 
 
-def around(value: float, error: float) -> Estimate:
-    return Estimate(value=value, low=value - _Z * error, high=value + _Z * error)
+def around(value: float, error: float, optimism: float = 0.0) -> Estimate:
+    """Return a normal interval, which reaches further up if the value may be too low."""
+    return Estimate(value=value, low=value - _Z * error, high=value + _Z * error + optimism)
 
 
 def share(hits: float, total: float, repeats: int = 2) -> Estimate:
@@ -40,11 +41,11 @@ def exposure(cells: Cells, pairs: Edges) -> list[Estimate]:
     return list(map(around, mean, np.sqrt(variance / people)))
 
 
-def accepted_modred(
-    today: float, accepted: Segregation, pairs: Edges, widening: float = 1.0
-) -> Estimate:
-    """Estimate it from the accepted pairs and their totals. `widening` multiplies the variance."""
-    if not accepted.links or not today:
-        return Estimate()
-    error = accepted.error(pairs) * math.sqrt(widening) / abs(today)
-    return around(modred(today, accepted.value), error)
+def accepted_modred(today: Segregation, accepted: Segregation, pairs: Edges) -> Estimate:
+    """Estimate it from the accepted pairs and their totals."""
+    return as_modred(today, around(accepted.value, accepted.error(pairs)))
+
+
+def as_modred(today: Segregation, q: Estimate) -> Estimate:
+    value, low, high = (None if x is None else today.modred(x) for x in (q.value, q.high, q.low))
+    return Estimate(value=value, low=low, high=high)

@@ -79,7 +79,8 @@ def rows_of(measured: Iterable[protocols.Measured]) -> list[Row]:
         repeats[one.predictor, one.fairness].append(one)
     return [
         Row(
-            predictor=predictor,
+            predictor=" or ".join(dict.fromkeys(run.ran for run in runs)),
+            asked=predictor,
             fairness=fairness,
             accuracy=_spreads([run.accuracy for run in runs]),
             attributes={

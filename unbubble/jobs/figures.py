@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -10,12 +11,12 @@ import numpy as np
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.holdout import HIDDEN_SHARE, REHEARSAL_SHARE, TUNING_SHARE
 from unbubble.algorithms.lists import Lists, Pool
-from unbubble.algorithms.measures.segregation import modred, segregation, segregation_of
-from unbubble.algorithms.trials import Outcome, Trial, play
+from unbubble.algorithms.measures.segregation import Segregation, segregation, segregation_of
+from unbubble.algorithms.trials import FEWEST_ACCEPTED, Outcome, Trial, play
 from unbubble.attribute import Attribute
-from unbubble.graph import Edges, Graph
+from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.jobs.cells import Cells, headcount
-from unbubble.jobs.estimates import accepted_modred, around, exposure, recall, share
+from unbubble.jobs.estimates import around, as_modred, exposure, recall, share
 from unbubble.jobs.summary import AttributeFigures, CurvePoint, Estimate, GroupFigures, Mixing
 
 # A rehearsal overstates what re-ranking gains by about this share: see REHEARSAL_SHARE.
@@ -40,35 +41,39 @@ class Evidence:
             return play(trials, lambda pool: rank(pool).padded(pool.graph, cap))
 
         plain = padded(lambda pool: pool.top(reranker.goal.k), 0)
-        hidden = sum(
-            (np.diff(links.indptr) for _, links in trials if links is not None),
-            np.zeros(len(plain.hits)),
-        )
+        hidden = np.sum([np.diff(links.indptr) for _, links in trials], axis=0)
         fair, *variants = (padded(one.rank, one.cap) for one in [reranker, *reranker.variants()])
-        measured = (
-            REHEARSAL_SHARE * len(trials) * (1 if trials[0].links is None else 1 - TUNING_SHARE)
-        )
+        measured = REHEARSAL_SHARE * len(trials) * (1 - TUNING_SHARE)
         return cls(plain, fair, variants, hidden, HIDDEN_SHARE / measured)
 
+    @classmethod
+    def none(cls, graph: Graph) -> Self:
+        """Return the evidence of a graph that is too small to rehearse on."""
+        nobody = np.zeros(graph.n)
+        nothing = Outcome(graph, nobody, nobody, NO_EDGES)
+        return cls(nothing, nothing, [], nobody, 1)
+
     def overall(self) -> dict[str, Any]:
-        hidden, had = self.hidden.sum(), self.plain.total
-        kept = self.fair.total / had if had else math.nan
-        # The two rankings share most hits, so the error comes from the people whose hits differ.
-        spread = math.sqrt(2 * ((self.fair.hits - kept * self.plain.hits) ** 2).sum()) / (had or 1)
+        hidden, ends = self.hidden.sum(), self.plain.graph.ends_of_a_link
         return {
-            "recall": share(self.fair.total, hidden),
-            "plain_recall": share(had, hidden),
-            "accuracy_loss": around(1 - kept, spread),
+            "recall": share(self.fair.total, hidden, ends),
+            "plain_recall": share(self.plain.total, hidden, ends),
+            "accuracy_loss": around(*self.fair.loss(self.plain)),
         }
 
-    def accepted_modred(self, outcome: Outcome, attribute: Attribute, today: float) -> Estimate:
+    def q_accepted(self, outcome: Outcome, attribute: Attribute) -> Estimate:
         """Estimate it, with an interval for what the next tenth more links would show."""
         accepted = outcome.segregation(attribute)
-        found = accepted_modred(today, accepted, outcome.accepted, 1 + 1 / self.future)
-        if found.value is None or found.low is None:
-            return found
-        gain = found.value - modred(today, self.plain.segregation(attribute).value)
-        return found.model_copy(update={"low": found.low - _FLATTERY * (gain if gain > 0 else 0)})
+        if accepted.links < FEWEST_ACCEPTED:
+            return Estimate()
+        error = accepted.error(outcome.accepted) * math.sqrt(1 + 1 / self.future)
+        gain = max(self.plain.segregation(attribute).value - accepted.value, 0)
+        return around(accepted.value, error, _FLATTERY * gain)
+
+    def accepted_modred(
+        self, outcome: Outcome, attribute: Attribute, today: Segregation
+    ) -> Estimate:
+        return as_modred(today, self.q_accepted(outcome, attribute))
 
 
 def attribute_figures(
@@ -76,7 +81,10 @@ def attribute_figures(
 ) -> AttributeFigures:
     """Describe one protected attribute, given the pairs suggested without and with fairness."""
     attribute = graph.protected[index].declared_only()
-    today = segregation_of(graph, attribute).value
+    today, accepted = (
+        segregation_of(graph, attribute),
+        evidence.q_accepted(evidence.fair, attribute),
+    )
     together = graph.edges.joined(fair.simple(directed=graph.directed))
     after = segregation(attribute, together, directed=graph.directed).value
     hidden, cells = evidence.hidden.sum(), Cells.of(attribute)
@@ -88,11 +96,13 @@ def attribute_figures(
         declared=int(attribute.known.sum()),
         declined=headcount(int(attribute.declined.sum())),
         inferred=int(graph.protected[index].placed.sum() - attribute.known.sum()),
-        q_before=today,
+        q_before=today.value,
+        differs_from_chance=today.differs_from_chance,
         q_after=after,
-        modred=modred(today, after),
-        q_accepted=evidence.fair.segregation(attribute).value,
-        accepted_modred=evidence.accepted_modred(evidence.fair, attribute, today),
+        modred=today.modred(after),
+        q_accepted=accepted.value,
+        q_accepted_low=accepted.low,
+        accepted_modred=as_modred(today, accepted),
         plain_accepted_modred=evidence.accepted_modred(evidence.plain, attribute, today),
         target=reranker.goal.targets[index],
         strength=reranker.strength(index),
@@ -100,7 +110,7 @@ def attribute_figures(
         curve=[
             CurvePoint(
                 recall=outcome.total / hidden if hidden else None,
-                accepted_modred=modred(today, outcome.segregation(attribute).value),
+                accepted_modred=evidence.accepted_modred(outcome, attribute, today).value,
             )
             for outcome in steps
         ],
@@ -114,12 +124,14 @@ def attribute_figures(
     )
 
 
-def inference_notes(graph: Graph, evidence: Evidence) -> list[str]:
+def inference_notes(evidence: Evidence) -> list[str]:
     """Give the figure that tuning aimed with, where it differs from the declared one reported."""
     notes = []
-    for attribute in graph.protected:
+    # The rehearsal's own inferences, which know nothing of its hidden links.
+    rehearsed = evidence.fair.graph
+    for attribute in rehearsed.protected:
         if attribute.placed.sum() > attribute.known.sum():
-            today = segregation_of(graph, attribute).value
+            today = segregation_of(rehearsed, attribute)
             figure = evidence.accepted_modred(evidence.fair, attribute, today)
             notes.append(
                 f"Counting inferred values too, accepted modred by {attribute.name} is "
@@ -131,7 +143,8 @@ def inference_notes(graph: Graph, evidence: Evidence) -> list[str]:
 
 def _groups(cells: Cells, evidence: Evidence, plain: Edges, fair: Edges) -> list[GroupFigures]:
     people, hidden = cells.total(np.ones(len(cells.codes))), cells.total(evidence.hidden)
-    recalls = (map(recall, cells.total(o.hits), hidden) for o in (evidence.fair, evidence.plain))
+    found = partial(recall, repeats=evidence.fair.graph.ends_of_a_link)
+    recalls = (map(found, cells.total(o.hits), hidden) for o in (evidence.fair, evidence.plain))
     columns = (*recalls, exposure(cells, fair), exposure(cells, plain))
     return [
         GroupFigures(

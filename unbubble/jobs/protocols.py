@@ -9,7 +9,7 @@ from unbubble.algorithms.examples import take
 from unbubble.algorithms.holdout import HIDDEN_SHARE, OUTSIDE_SEEDS, hide_edges
 from unbubble.algorithms.measures.accuracy import accuracy, auc
 from unbubble.algorithms.measures.parity import Gaps, parity
-from unbubble.algorithms.measures.segregation import modred, segregation_of
+from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.predictors.base import Examples
 from unbubble.algorithms.sampling import paper_split
 from unbubble.attribute import Attribute
@@ -31,6 +31,9 @@ Figures = dict[str, float | None]
 
 class Measured(NamedTuple):
     predictor: str
+    """As it was asked for."""
+    ran: str
+    """The predictor that made the scores: that one, or a plain one that beat it."""
     fairness: str
     accuracy: Figures
     attributes: dict[str, Figures]
@@ -41,12 +44,13 @@ def ranking(
 ) -> Iterator[Measured]:
     """Hide a tenth of the edges, and run the whole job on the rest."""
     rest, hidden = hide_from_job(graph, settings.seed)
-    rest, settings = fill_gaps(rest, settings)[0], settings.changed({"infer": "off"})
     for predictor in predictors:
         make, chosen = remembering(), with_method(settings, "predictor", predictor)
         for method in fairness:
             result = recommend(rest, with_method(chosen, "fairness", method), make)
-            yield Measured(predictor, method, *judge_lists(rest, result.suggestions.pairs, hidden))
+            ran = _label(predictor, chosen, result.summary.predictor)
+            figures = judge_lists(rest, result.suggestions.pairs, hidden)
+            yield Measured(predictor, ran, method, *figures)
 
 
 def hide_from_job(graph: Graph, seed: int) -> tuple[Graph, Edges]:
@@ -108,21 +112,27 @@ def on_examples(
             each = {
                 a.name: _judge_pairs(graph, a, pairs, predicted, labels) for a in graph.protected
             }
-            yield Measured(predictor, method, overall, each)
+            yield Measured(
+                predictor, _label(predictor, chosen, scoring.predictor), method, overall, each
+            )
+
+
+def _label(asked: str, settings: Settings, ran: str) -> str:
+    return asked if ran == settings.predictor else ran
 
 
 def _judge_pairs(
     graph: Graph, attribute: Attribute, pairs: Edges, predicted: np.ndarray, labels: np.ndarray
 ) -> Figures:
     q_ref, q_pred = (
-        segregation_of(graph.with_edges(graph.edges.joined(pairs.take(links))), attribute).value
+        segregation_of(graph.with_edges(graph.edges.joined(pairs.take(links))), attribute)
         for links in (labels, predicted)
     )
     mixed, subgroups = (
         parity(groups, pairs, predicted, labels, directed=graph.directed)
         for groups in (attribute, Cells.of(attribute).pooled(attribute))
     )
-    figures = {"q_ref": q_ref, "q_pred": q_pred, "modred": modred(q_ref, q_pred)}
+    figures = {"q_ref": q_ref.value, "q_pred": q_pred.value, "modred": q_ref.modred(q_pred.value)}
     return figures | _gaps(mixed.mixed, subgroups.subgroups)
 
 

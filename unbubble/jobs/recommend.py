@@ -9,11 +9,12 @@ from unbubble.algorithms.calibration import Calibration
 from unbubble.algorithms.contest import strongest
 from unbubble.algorithms.fairness import make_reranker
 from unbubble.algorithms.fairness.base import Goal, Reranker
+from unbubble.algorithms.fairness.randomized_response import randomized
+from unbubble.algorithms.holdout import Split
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import LinkPredictor
 from unbubble.algorithms.ranking import rank_in_full
 from unbubble.algorithms.rehearsal import make_pool, plan_splits, rehearse
-from unbubble.algorithms.trials import Trial
 from unbubble.graph import Graph
 from unbubble.jobs.budget import require_room
 from unbubble.jobs.cluster import workers
@@ -25,8 +26,7 @@ from unbubble.settings import Settings
 
 Maker = Callable[..., LinkPredictor]
 _TOO_SMALL = (
-    "The graph is too small to rehearse on, so the re-ranking and its figures rest on the model's "
-    "own expectation, which tends to overpromise."
+    "Too little evidence: the graph is too small to rehearse on, so nothing was measured or tuned."
 )
 
 
@@ -43,23 +43,24 @@ class _Plan:
     name: str
     predictor: LinkPredictor
     calibration: Calibration
-    evidence: Evidence | None
-    """None when the graph is too small, and the re-ranker is still to be tuned."""
+    evidence: Evidence
+    rehearsed: bool
 
 
 def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) -> Recommendation:
     """Give everyone a fairly ranked list. `make` lets a caller reuse fitted predictors."""
     require_room(graph.n, graph.edges.size, settings)
-    graph, notes = fill_gaps(graph, settings)
+    declared = graph
+    graph, notes = fill_gaps(declared, settings)
+    graph = randomized(graph, settings.public)
     reranker = make_reranker(settings.fairness, goal_of(settings), **settings.fairness_options)
     with workers(settings.dask):
-        plan = _rehearse(graph, settings, reranker, make)
+        plan = _rehearse(declared, settings, reranker, make)
         with step("Scoring candidates") as counts:
             scorer = plan.predictor.fit(graph)
             pool = make_pool(scorer, reranker.sieve(graph), plan.calibration)
             counts["candidates"] = int(np.count_nonzero(pool.targets >= 0))
     with step("Re-ranking") as counts:
-        evidence = plan.evidence or _tuned(graph, reranker, [Trial(pool, None)])
         ranked = rank_in_full(pool, scorer, plan.calibration, reranker)
         del pool, scorer
         suggestions, plain_pairs = Suggestions.of(graph, ranked, settings), ranked.plain
@@ -71,7 +72,8 @@ def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) ->
             "which was used."
         )
     with step("Measuring"):
-        notes += inference_notes(graph, evidence)
+        evidence = plan.evidence
+        notes += inference_notes(evidence)
         shown = np.bincount(suggestions.pairs.targets, minlength=graph.n)
         summary = Summary(
             people=graph.n,
@@ -81,7 +83,7 @@ def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) ->
             fallbacks=int(suggestions.columns["fallback"].sum()),
             predictor=plan.name,
             fairness=settings.fairness,
-            rehearsed=plan.evidence is not None,
+            rehearsed=plan.rehearsed,
             max_accuracy_loss=settings.max_accuracy_loss,
             cap=reranker.cap or None,
             most_shown=int(shown.max()),
@@ -90,7 +92,7 @@ def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) ->
                 attribute_figures(graph, index, evidence, reranker, plain_pairs, suggestions.pairs)
                 for index in range(len(graph.protected))
             ],
-            notes=notes if plan.evidence else [*notes, _TOO_SMALL],
+            notes=notes if plan.rehearsed else [*notes, _TOO_SMALL],
             **evidence.overall(),
         )
     return Recommendation(suggestions, summary)
@@ -102,13 +104,17 @@ def fill_gaps(graph: Graph, settings: Settings) -> tuple[Graph, list[str]]:
         attribute.require_variety()
     if settings.infer == "off":
         return graph, []
+    with step("Inferring undeclared values"):
+        return _inferred(graph, settings)
+
+
+def _inferred(graph: Graph, settings: Settings) -> tuple[Graph, list[str]]:
     from unbubble.algorithms.inference.calibrated import infer
 
-    with step("Inferring undeclared values"):
-        found = [
-            infer(graph, attribute, settings.infer, settings.seed, **settings.infer_options)
-            for attribute in graph.protected
-        ]
+    found = [
+        infer(graph, attribute, settings.infer, settings.seed, **settings.infer_options)
+        for attribute in graph.protected
+    ]
     return replace(graph, protected=tuple(f.attribute for f in found)), [f.note for f in found]
 
 
@@ -119,24 +125,26 @@ def goal_of(settings: Settings) -> Goal:
 
 
 def _rehearse(graph: Graph, settings: Settings, reranker: Reranker, make: Maker) -> _Plan:
-    name, k, sieve = settings.predictor, settings.top_k, reranker.sieve(graph)
+    name, k = settings.predictor, settings.top_k
+
+    def prepared(split: Split) -> Split:
+        """Infer from what is left of the graph, so that no value knows of a hidden link."""
+        rest = split.graph if settings.infer == "off" else _inferred(split.graph, settings)[0]
+        return replace(split, graph=randomized(rest, settings.public))
+
     with step("Rehearsing on hidden links") as counts:
         predictor = make(name, settings.seed, **settings.predictor_options)
-        splits = plan_splits(graph, predictor)
-        rehearsal = rehearse(splits, predictor, sieve, k)
-        if rival := strongest(predictor.rivals, rehearsal.held_out, k):
+        splits = list(map(prepared, plan_splits(graph, predictor)))
+        rehearsal = rehearse(splits, predictor, reranker, k)
+        if rival := strongest(predictor.rivals, rehearsal.tuning, k):
             name, predictor = rival, make(rival, settings.seed)
-            rehearsal = rehearse(splits, predictor, sieve, k)
+            rehearsal = rehearse(splits, predictor, reranker, k)
         counts["hidden_links"] = sum(split.hidden.size for split in splits)
-    if not rehearsal.enough:
-        return _Plan(name, predictor, rehearsal.calibration, None)
     with step("Tuning fairness"):
-        evidence = _tuned(graph, reranker, rehearsal.tuning, rehearsal.held_out)
-    return _Plan(name, predictor, rehearsal.calibration, evidence)
-
-
-def _tuned(
-    graph: Graph, reranker: Reranker, tuning: list[Trial], held_out: list[Trial] | None = None
-) -> Evidence:
-    reranker.tune(graph, tuning)
-    return Evidence.gather(held_out or tuning, reranker)
+        reranker.tune(rehearsal.tuning)
+        evidence = (
+            Evidence.gather(rehearsal.held_out, reranker)
+            if rehearsal.enough
+            else Evidence.none(graph)
+        )
+    return _Plan(name, predictor, rehearsal.calibration, evidence, rehearsal.enough)

@@ -14,7 +14,6 @@ from unbubble.algorithms.examples import (
 from unbubble.algorithms.fairness import make_reranker
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.fairness.slate import Decision, Slate
-from unbubble.algorithms.measures.segregation import modred
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor
 from unbubble.errors import UnbubbleError
@@ -188,9 +187,9 @@ def _figures(slate: Slate, decision: Decision, reranker: Reranker, index: int) -
     predicted = slate.segregation(attribute, decision.predicted).value
     return PairFigures(
         name=attribute.name,
-        q_ref=reference,
+        q_ref=reference.value,
         q_pred=predicted,
-        modred=modred(reference, predicted),
+        modred=reference.modred(predicted),
         strength=reranker.strength(index),
         bound=reranker.bound(index),
     )

@@ -66,10 +66,13 @@ class AttributeFigures(Frozen):
     """None when they are few enough to be picked out."""
     inferred: int
     q_before: Figure
+    differs_from_chance: bool = True
+    """False when `q_before` cannot be told from 0. Every modred is then None."""
     q_after: Figure
     """Of today's links together with every suggested pair."""
     modred: Figure
     q_accepted: Figure
+    q_accepted_low: Figure = None
     accepted_modred: Estimate
     plain_accepted_modred: Estimate
     target: float
@@ -90,7 +93,7 @@ class Summary(Frozen):
     predictor: str
     fairness: str
     rehearsed: bool
-    """False when the graph was too small, and the figures are the model's own expectation."""
+    """False when the graph was too small, so that nothing was measured or tuned."""
     recall: Estimate
     plain_recall: Estimate
     accuracy_loss: Estimate

@@ -31,17 +31,16 @@ def _finding(summary: Summary, figures: AttributeFigures) -> tuple[Tone, str, st
     if today is None:
         return (
             "unsure",
-            "Segregation cannot be measured",
+            "Too little evidence: segregation cannot be measured",
             "Too few links join two people who both declared a value.",
         )
     if not summary.rehearsed:
         return (
             "unsure",
-            "Too small to rehearse, so no effect is shown",
-            "Too few hidden links were found to test the lists on. The figures here are the "
-            "model's own expectation, which tends to overpromise.",
+            "Too little evidence: the graph is too small to rehearse on",
+            "Too few hidden links were found to test the lists on.",
         )
-    if today < NEAR_ZERO:
+    if figures.q_accepted is not None and (today < NEAR_ZERO or not figures.differs_from_chance):
         return _without_segregation(figures, today)
     if found.low is None or found.high is None:
         return (
@@ -96,9 +95,11 @@ def _without_segregation(figures: AttributeFigures, today: float) -> tuple[Tone,
         f"{symbol} is {number(today)} today, where 0 is chance, and {number(figures.q_accepted)} "
         "among the links likely to be accepted."
     )
-    if abs(today) < NEAR_ZERO:
+    if not figures.differs_from_chance:
+        text += f" Today's {symbol} cannot be told from 0, so no modred is given."
+    elif abs(today) < NEAR_ZERO:
         text += f" Modred divides by today's {symbol}, so it means little here."
-    lowest_q = figures.q_accepted if best is None else today - best * abs(today)
+    lowest_q = figures.q_accepted_low if best is None else today - best * abs(today)
     if lowest_q is not None and lowest_q >= NEAR_ZERO:
         return "bad", "Little segregation today, but the suggestions add some", text
     return "unsure", "Little or no segregation today to reduce", text
@@ -116,7 +117,8 @@ def _cautions(summary: Summary, figures: AttributeFigures) -> Iterator[str]:
     hurt = [
         group.name
         for group in figures.groups
-        if (group.recall.value or 0) < (1 - limit) * (group.plain_recall.value or 0)
+        if group.recall.value is not None
+        and group.recall.value < (1 - limit) * (group.plain_recall.value or 0)
     ]
     if hurt:
         yield (

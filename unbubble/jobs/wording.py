@@ -7,6 +7,7 @@ from unbubble.jobs.summary import AttributeFigures, Figure, Summary
 # Below this, Q is too slight to call segregation, and a ratio to it means little.
 NEAR_ZERO = 0.005
 _BOUNDS = {
+    "no evidence": "Re-ranking did not act on it: there is too little evidence of segregation.",
     "target": "Re-ranking reached the target of {target:g} on the links that it was tuned on.",
     "accuracy budget": "The accuracy budget stopped re-ranking short of the target of {target:g}.",
     "no room": (
@@ -54,13 +55,20 @@ def _attribute(summary: Summary, figures: AttributeFigures) -> str:
     symbol = "r" if figures.numeric else "Q"
     text = (
         f"By {figures.name} ({figures.declared / summary.people:.0%} declared): {symbol} is "
-        f"{number(figures.q_before)} today, {number(figures.q_after)} if every suggestion were "
-        f"taken, and {number(figures.q_accepted)} among those likely to be accepted. "
-        f"Accepted modred is {figures.accepted_modred.text()}"
+        f"{number(figures.q_before)} today, and {number(figures.q_after)} if every suggestion were "
+        "taken."
     )
-    if summary.fairness != "off" and figures.plain_accepted_modred.value is not None:
-        text += f", against {figures.plain_accepted_modred.value:.2f} with fairness off"
-    text += "; 0 means as segregated as today, 1 as mixed as chance."
+    if figures.q_accepted is None:
+        text += " There is too little evidence to say what the accepted ones would do."
+    else:
+        text += f" Among those likely to be accepted it is {number(figures.q_accepted)}."
+    if not figures.differs_from_chance:
+        text += f" Today's {symbol} cannot be told from 0, so no modred is given."
+    if figures.accepted_modred.value is not None:
+        text += f" Accepted modred is {figures.accepted_modred.text()}"
+        if summary.fairness != "off" and figures.plain_accepted_modred.value is not None:
+            text += f", against {figures.plain_accepted_modred.value:.2f} with fairness off"
+        text += "; 0 means as segregated as today, 1 as mixed as chance."
     return f"{text} {bound(figures)}".rstrip()
 
 

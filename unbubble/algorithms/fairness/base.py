@@ -9,6 +9,7 @@ from unbubble.algorithms.fairness.slate import Decision, Slate
 from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.sieve import Sieve
 from unbubble.algorithms.trials import Trial
+from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
 
 
@@ -34,8 +35,8 @@ class Reranker:
         """Return which candidates the predictor should keep."""
         return Sieve.top(self.goal.k)
 
-    def tune(self, graph: Graph, trials: Sequence[Trial]) -> None:
-        """Settle the method's own parameters for today's graph, on rehearsals of it."""
+    def tune(self, trials: Sequence[Trial]) -> None:
+        """Settle the method's own parameters, on rehearsals."""
 
     def rank(self, pool: Pool) -> Lists:
         return pool.top(self.goal.k)
@@ -61,7 +62,11 @@ class Reranker:
         return None
 
 
-def wide_sieve(graph: Graph, k: int) -> Sieve:
-    """Return a sieve that leaves a re-ranker room to choose."""
-    strata = np.array([attribute.likeliest for attribute in graph.protected], np.int32)
-    return Sieve(max(2 * k, k + 10), max(3 * k // 2, 10), strata.reshape(-1, graph.n))
+def wide_sieve(graph: Graph, k: int, attributes: Sequence[Attribute]) -> Sieve:
+    """Return a sieve that leaves a re-ranker room to choose by these attributes."""
+    outside, everyone = max(3 * k // 2, 10), np.arange(graph.n)
+    own = [attribute.likeliest for attribute in attributes]
+    seen = [attribute.likeliest[graph.seen_as(attribute, everyone)] for attribute in attributes]
+    # The room of the other protected attributes goes to the best, for the cap to choose among.
+    best = max(2 * k, k + 10) + outside * (len(graph.protected) - len(attributes))
+    return Sieve(best, outside, *np.array([own, seen], np.int32).reshape(2, len(own), graph.n))

@@ -23,9 +23,9 @@ class Baseline(Reranker, ABC):
         """Return the fair score of every candidate."""
 
     def sieve(self, graph: Graph) -> Sieve:
-        return wide_sieve(graph, self.goal.k)
+        return wide_sieve(graph, self.goal.k, graph.protected)
 
-    def tune(self, graph: Graph, trials: Sequence[Trial]) -> None:
+    def tune(self, trials: Sequence[Trial]) -> None:
         self.cap = self.goal.max_exposure or 0
 
     def rank(self, pool: Pool) -> Lists:

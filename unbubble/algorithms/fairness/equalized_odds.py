@@ -50,11 +50,11 @@ class EqualizedOdds(Baseline):
         if not 0 <= self.miss_weight <= 1:
             raise UnbubbleError(f"`miss_weight` is {self.miss_weight}. Use one from 0 to 1.")
 
-    def tune(self, graph: Graph, trials: Sequence[Trial]) -> None:
-        super().tune(graph, trials)
+    def tune(self, trials: Sequence[Trial]) -> None:
+        super().tune(trials)
         samples = [_examples(trial, self.goal.seed) for trial in trials]
         sources, targets, scores, labels = map(np.concatenate, zip(*samples, strict=True))
-        self._fit(graph, Checked(Edges(sources, targets), scores, labels))
+        self._fit(trials[0].pool.graph, Checked(Edges(sources, targets), scores, labels))
 
     def adjusted(self, pool: Pool) -> np.ndarray:
         def work(people: np.ndarray) -> tuple[np.ndarray]:
@@ -99,7 +99,9 @@ class EqualizedOdds(Baseline):
     def _mixed(self, graph: Graph, pairs: Edges, scores: np.ndarray) -> np.ndarray:
         for index, mix in enumerate(self.mixes):
             drawn = pair_draws(graph, *pairs[:2], self.goal.seed, _FIRST_STREAM + index) < mix.share
-            kind = _of_kind(graph.protected[index], pairs, mix.same_group)
+            attribute = graph.protected[index]
+            seen = Edges(pairs.sources, graph.seen_as(attribute, pairs.targets))
+            kind = _of_kind(attribute, seen, mix.same_group)
             scores = np.where(drawn & kind, mix.base_rate, scores)
         return scores
 
@@ -110,7 +112,7 @@ def _of_kind(attribute: Attribute, pairs: Edges, same_group: bool) -> np.ndarray
 
 
 def _examples(trial: Trial, seed: int) -> tuple[np.ndarray, ...]:
-    """Return a sample of candidates with scores and labels; with no links, scores stand in."""
+    """Return a sample of candidates, with their scores and labels."""
     pool, links = trial
     everything, sampled = (
         Lists(pool.targets, pool.scores, pool.scores),
@@ -119,7 +121,5 @@ def _examples(trial: Trial, seed: int) -> tuple[np.ndarray, ...]:
     sampled[sample_people(pool.graph, _MOST_EXAMPLES // pool.targets.shape[1], seed)] = True
     slots = everything.filled & sampled[:, None]
     (sources, targets), scores = everything.pairs(slots)[:2], pool.scores[slots]
-    if links is None:
-        return sources, targets, scores, scores
     taught = Lesson(pool.graph, links, seed).teaches(sources, targets)
     return tuple(x[taught] for x in (sources, targets, scores, links.contains(sources, targets)))

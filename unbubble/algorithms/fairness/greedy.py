@@ -121,8 +121,12 @@ class _Board:
 
     def _changes(self, totals: list[Segregation], rows: np.ndarray) -> np.ndarray:
         """Return what each flip alone would do: 0 with an unknown end, inf if it is not allowed."""
-        pairs, signs = (self.sources[rows], self.targets[rows]), np.where(self.chosen[rows], -1, 1)
-        each = [np.nan_to_num(now.after(*pairs, signs) - now.value) for now in totals]
+        sources, signs = self.sources[rows], np.where(self.chosen[rows], -1, 1)
+        seen = (self.graph.seen_as(a, self.targets[rows]) for a in self.graph.protected)
+        each = [
+            np.nan_to_num(now.after(sources, targets, signs) - now.value)
+            for now, targets in zip(totals, seen, strict=True)
+        ]
         return np.where(self.free[rows], np.sum(each, axis=0), np.inf)
 
 

@@ -8,8 +8,11 @@ with it for a small lambda, but for a large one pays too much for unlikely links
 The penalty is in proportion to the chance of the link, so it moves likely suggestions and not just
 the foot of a list, and it never prefers a worse candidate to a better one of the same group.
 
-Tuning raises every lambda step by step, on rehearsals. An attribute stops at its target. A group
-stops, for the lists of its own members, before it loses twice the accuracy budget. Everything
+It acts only on evidence: an attribute's lambda stays 0 unless links follow the attribute beyond
+doubt, and the accepted ones are measured to be above the target.
+
+Tuning raises every such lambda step by step, on rehearsals. An attribute stops at its target. A
+group stops, for the lists of its own members, before it loses twice the accuracy budget. Everything
 stops at the budget. Each stop is interpolated between two steps.
 """
 
@@ -17,6 +20,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from functools import cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -26,12 +30,13 @@ from unbubble.algorithms.fairness.matching import match, worth
 from unbubble.algorithms.fairness.slate import Decision, Slate
 from unbubble.algorithms.fairness.tilt import Tilt
 from unbubble.algorithms.lists import Lists, Pool
-from unbubble.algorithms.measures.segregation import segregation_of
+from unbubble.algorithms.measures.segregation import EVIDENCE_ERRORS, segregation_of
 from unbubble.algorithms.sieve import Sieve
-from unbubble.algorithms.trials import Outcome, Trial, by_band, play
+from unbubble.algorithms.trials import FEWEST_ACCEPTED, FEWEST_HITS, Outcome, Trial, by_band, play
+from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
 
-TARGET, BUDGET, ROOM = "target", "accuracy budget", "no room"
+TARGET, BUDGET, ROOM, NO_EVIDENCE = "target", "accuracy budget", "no room", "no evidence"
 STRONGEST = 10.0
 _MOST_STEPS, _SLACK = 40, 0.03
 # The default cap, in lists of k. It is doubled until it costs no more than its share of the budget.
@@ -44,6 +49,7 @@ _ERRORS = 1.0
 
 class _Reading(NamedTuple):
     loss: float
+    loss_error: float
     group_losses: list[np.ndarray]
     """For each attribute, each band's loss of hits, plus a margin for error."""
     segregation: np.ndarray
@@ -59,20 +65,22 @@ class Modred(Reranker):
     bounds: list[str] = field(default_factory=list)
 
     def sieve(self, graph: Graph) -> Sieve:
-        return wide_sieve(graph, self.goal.k)
+        tuned = len(self.strengths) > 0
+        steering = compress(graph.protected, self.strengths) if tuned else graph.protected
+        return wide_sieve(graph, self.goal.k, list(steering))
 
     def rank(self, pool: Pool) -> Lists:
         return match(pool, self.goal.k, self.cap, self._personal(pool.graph))
 
     def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
-        costs = np.column_stack([today.cost(*pairs[:2]) for today in pool.segregations])
+        costs = np.column_stack(pool.costs_of(*pairs[:2]))
         return scores * worth((self._personal(pool.graph)[pairs.sources] * costs).sum(axis=1))
 
     def decide(self, slate: Slate) -> Decision:
         tilt = Tilt(slate, self.goal)
         self.strengths, spent = tilt.search()
         decision, short = tilt.decide(self.strengths), BUDGET if spent else ROOM
-        self.bounds = [short if unmet else TARGET for unmet in tilt.unmet(decision.predicted)]
+        self.bounds = _bounds(tilt.evident, tilt.unmet(decision.predicted), short)
         return decision
 
     def variants(self) -> list[Reranker]:
@@ -86,14 +94,20 @@ class Modred(Reranker):
     def bound(self, attribute: int) -> str:
         return self.bounds[attribute]
 
-    def tune(self, graph: Graph, trials: Sequence[Trial]) -> None:
+    def tune(self, trials: Sequence[Trial]) -> None:
         plain = play(trials, lambda pool: pool.top(self.goal.k))
-        today = np.array([segregation_of(graph, attribute).value for attribute in graph.protected])
-        goals = (1 - np.array(self.goal.targets)) * np.maximum(today, 0)
-        self.strengths = np.zeros(len(goals))
+        graph = plain.graph
+        self.strengths = np.zeros(len(graph.protected))
         self.ceilings = [np.full(len(a.bands[1]) + 1, np.inf) for a in graph.protected]
-        now = self._choose_cap(graph, trials, plain)
-        unmet, spent = now.segregation > goals, False
+        if plain.total < FEWEST_HITS:
+            self.cap, self.bounds = self.goal.max_exposure or 0, [NO_EVIDENCE] * len(self.strengths)
+            return
+        today = np.array([totals.value for totals in trials[0].pool.segregations])
+        goals = (1 - np.array(self.goal.targets)) * np.maximum(today, 0)
+        evident = np.array([_is_evident(attribute, plain) for attribute in graph.protected])
+        above = evident & ([plain.segregation(a).value for a in graph.protected] > goals)
+        now = self._choose_cap(trials, plain, cautious=not above.any())
+        unmet, spent = above & (now.segregation > goals), False
         for _ in range(_MOST_STEPS):
             before, rising = self.strengths, unmet & (self.strengths < STRONGEST)
             if spent or not rising.any():
@@ -112,10 +126,12 @@ class Modred(Reranker):
             unmet = (now.segregation > goals + _SLACK * ~unmet * abs(today)) | (
                 rising & (share < 1)
             )
-            unmet &= reached > share
-        self.bounds = [(BUDGET if spent else ROOM) if short else TARGET for short in unmet]
+            unmet &= evident & (reached > share)
+        self.bounds = _bounds(evident, unmet, BUDGET if spent else ROOM)
 
-    def _choose_cap(self, graph: Graph, trials: Sequence[Trial], plain: Outcome) -> _Reading:
+    def _choose_cap(self, trials: Sequence[Trial], plain: Outcome, *, cautious: bool) -> _Reading:
+        """Set the cap. If nothing else will spend accuracy, it must be cheap beyond doubt."""
+        graph = plain.graph
         chosen, budget = self.goal.max_exposure, self.goal.max_loss
         doubled = (_CAP_IN_K * self.goal.k << times for times in range(32))
         caps = [*(cap for cap in (doubled if chosen is None else [chosen]) if cap < graph.n), 0]
@@ -126,7 +142,8 @@ class Modred(Reranker):
 
         def cheap(cap: int) -> bool:
             worst_group = max(losses.max() for losses in reading(cap).group_losses)
-            return reading(cap).loss <= _CAP_SHARE * budget and worst_group <= 1.8 * budget
+            loss = reading(cap).loss + cautious * EVIDENCE_ERRORS * reading(cap).loss_error
+            return loss <= _CAP_SHARE * budget and worst_group <= 1.8 * budget
 
         # The first usually serves. Where a few people draw most links, one far along is needed.
         first = chosen is not None or cheap(caps[0])
@@ -158,10 +175,9 @@ class Modred(Reranker):
             loss = 1 - (has + _PRIOR_HITS * prior) / (had + _PRIOR_HITS)
             margin = np.minimum(2 / np.sqrt(had + 1), 0.8 * self.goal.max_loss)
             group_losses.append(loss + margin)
-        accepted = [fair.segregation(attribute) for attribute in attributes]
-        errors = _ERRORS * (trials[0].links is not None)
-        values = np.array([q.value + errors * q.error(fair.accepted) for q in accepted])
-        return _Reading(1 - fair.total / plain.total if plain.total else 0, group_losses, values)
+        accepted = map(fair.segregation, attributes)
+        values = np.array([q.value + _ERRORS * q.error(fair.accepted) for q in accepted])
+        return _Reading(*fair.loss(plain), group_losses, values)
 
     def _personal(self, graph: Graph) -> np.ndarray:
         """Return each person's lambdas."""
@@ -169,6 +185,20 @@ class Modred(Reranker):
         for attribute, ceilings in zip(graph.protected, self.ceilings, strict=False):
             np.minimum(ceiling, ceilings[attribute.bands[0]], out=ceiling)
         return np.minimum(self.strengths, ceiling[:, None])
+
+
+def _is_evident(attribute: Attribute, plain: Outcome) -> bool:
+    """Tell whether links follow the declared values, and enough are accepted to tune on."""
+    if plain.segregation(attribute).links < FEWEST_ACCEPTED:
+        return False
+    # Inferred values are made from the links, so they would always seem to be followed.
+    declared = attribute.declared_only()
+    today, accepted = segregation_of(plain.graph, declared).z, plain.segregation(declared).z
+    return max(abs(today), accepted, (today + accepted) / 2**0.5) >= EVIDENCE_ERRORS
+
+
+def _bounds(evident: np.ndarray, unmet: np.ndarray, short: str) -> list[str]:
+    return np.where(evident, np.where(unmet, short, TARGET), NO_EVIDENCE).tolist()
 
 
 def _crossing(

@@ -70,7 +70,7 @@ class Slate:
         together = self.graph.edges.joined(self.pairs.take(links & self.fresh))
         return segregation(attribute, together, directed=self.graph.directed)
 
-    def reference(self, attribute: Attribute) -> float:
+    def reference(self, attribute: Attribute) -> Segregation:
         """Estimate Q_ref: that of the edges together with the true links among the pairs.
 
         Each pair counts by its score. Scores know nothing of groups, so their errors on the
@@ -81,7 +81,7 @@ class Slate:
         errors = scale * (checked.labels - checked.scores)
         weights = np.concatenate([np.ones(graph.edges.size), self.scores * self.fresh, errors])
         pairs = graph.edges.joined(self.pairs).joined(checked.pairs)
-        return segregation(attribute, pairs, directed=graph.directed, weights=weights).value
+        return segregation(attribute, pairs, directed=graph.directed, weights=weights)
 
     @cached_property
     def plain(self) -> np.ndarray:

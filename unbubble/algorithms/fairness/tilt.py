@@ -51,7 +51,7 @@ class Tilt:
     def unmet(self, predicted: np.ndarray) -> np.ndarray:
         """Tell for each attribute whether Q_pred is still above its goal."""
         attributes = self.slate.graph.protected
-        return np.greater(
+        return self.evident & np.greater(
             [self.slate.segregation(a, predicted).value for a in attributes], self._goals
         )
 
@@ -83,8 +83,14 @@ class Tilt:
         return strengths + (before if spent else after) * rising, spent
 
     @cached_property
+    def evident(self) -> np.ndarray:
+        """Tell for each attribute whether links follow its declared values beyond doubt."""
+        slate, declared = self.slate, (a.declared_only() for a in self.slate.graph.protected)
+        return np.array([slate.segregation(a, slate.plain).differs_from_chance for a in declared])
+
+    @cached_property
     def _goals(self) -> np.ndarray:
-        references = [self.slate.reference(a) for a in self.slate.graph.protected]
+        references = [self.slate.reference(a).value for a in self.slate.graph.protected]
         return (1 - np.array(self.goal.targets)) * np.maximum(references, 0)
 
     @cached_property

@@ -18,6 +18,9 @@ import numpy as np
 from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
 
+EVIDENCE_ERRORS = 3.0
+"""How many standard errors from 0 a value must be, before it is divided by or acted on."""
+
 _CHUNK_CELLS = 1 << 22
 _NUMERIC_COST_LIMIT = 2.0
 
@@ -46,6 +49,27 @@ class Segregation(ABC):
 
     @abstractmethod
     def _cost(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray: ...
+
+    def _chance_variance(self) -> float:
+        """Return the variance of one link's cost, if its ends were drawn apart from each other."""
+        return 1.0
+
+    @property
+    def z(self) -> float:
+        """The value in standard errors of links that ignore the attribute; 0 if not defined."""
+        if math.isnan(self.value):
+            return 0.0
+        # A link and its return are one piece of evidence.
+        variance = self._chance_variance() * (2 if self.directed else 1) / self.links
+        return self.value / math.sqrt(variance) if variance > 1e-24 else 0.0
+
+    @property
+    def differs_from_chance(self) -> bool:
+        return abs(self.z) >= EVIDENCE_ERRORS
+
+    def modred(self, after: float) -> float:
+        """Return the share of this value that `after` removes; NaN if it cannot be told from 0."""
+        return modred(self.value, after) if self.differs_from_chance else math.nan
 
     def after(
         self, sources: np.ndarray, targets: np.ndarray, sign: np.ndarray | int = 1
@@ -76,11 +100,16 @@ class Segregation(ABC):
         return np.where(self.known[sources] & self.known[targets], self._cost(sources, targets), 0)
 
     def error(self, pairs: Edges) -> float:
-        """Return the value's standard error, given the links that were totalled."""
+        """Return the value's standard error, given the links that were totalled.
+
+        People have tastes, so links that share a person are taken to vary together.
+        """
         # A link's cost is also its influence on the value.
-        influence = self.cost(pairs.sources, pairs.targets) ** 2
-        total = (influence if pairs.weights is None else influence * pairs.weights).sum()
-        return math.sqrt(total) / self.links if self.links else math.nan
+        influence, n = self.cost(pairs.sources, pairs.targets), len(self.known)
+        by_person = sum(np.bincount(end, influence, n) for end in pairs[:2])
+        alone = np.square(influence).sum()
+        variance = max(np.square(by_person).sum() - alone, alone)
+        return math.sqrt(variance) / self.links if self.links else math.nan
 
 
 class Modularity(Segregation):
@@ -113,6 +142,10 @@ class Modularity(Segregation):
             ends = (self.chances[end[at : at + size]] for end in (first, second))
             same[at : at + size] = np.einsum("ij,ij->i", *ends)
         return same.reshape(np.broadcast_shapes(sources.shape, targets.shape))
+
+    def _chance_variance(self) -> float:
+        a, b = self.out / self.links, self.into / self.links
+        return float(a @ b + (a @ b) ** 2 - (a * b) @ (a + b))
 
     def _by_group(self, amounts: np.ndarray, groups: int) -> np.ndarray:
         if self.chances is None:

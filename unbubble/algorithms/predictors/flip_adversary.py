@@ -35,7 +35,10 @@ class Adversary:
     def __init__(
         self, graph: Graph, dimensions: int, rng: np.random.Generator, device: torch.device
     ) -> None:
-        self._attributes = [_in_groups(attribute) for attribute in graph.protected]
+        self._attributes = [
+            _in_groups(attribute).take(graph.seen_as(attribute, np.arange(graph.n)))
+            for attribute in graph.protected
+        ]
         self._today = [segregation_of(graph, attribute) for attribute in self._attributes]
         self._network = PairNetwork(dimensions, len(self._attributes), rng, device)
         self._running = torch.zeros(len(self._attributes), device=device)
