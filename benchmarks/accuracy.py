@@ -4,15 +4,20 @@ A tenth of the edges are hidden from the product, which then runs at its default
 """
 
 import argparse
+import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 
+import unbubble
 from benchmarks.harness import print_markdown
 from tests.datasets import load
 from tests.graphs import Hidden
 from unbubble.algorithms.predictors.learned import Learned
+from unbubble.attribute import Attribute
 from unbubble.jobs.recommend import recommend
 from unbubble.settings import Settings
 
@@ -30,53 +35,88 @@ OTHERS = {
     "twitter-political": "leaning",
 }
 DIRECTED = ("dutch-school", "polblogs", "twitter-political")
+COVERAGE_RUNS = 200
+COVERAGE = [
+    ("haverford76", "gender"),
+    ("swarthmore42", "gender"),
+    ("facebook-ego107", "gender"),
+    ("reed98", "year"),
+    ("caltech36", "dorm"),
+    ("amherst41", "year"),
+    ("highschool-2013", "class"),
+    ("lastfm-asia", "country"),
+    ("polblogs", "leaning"),
+    ("twitter-political", "leaning"),
+]
 Table = Iterator[list[str]]
 
 
+def cell(figure: float, form: str) -> str:
+    return "-" if np.isnan(figure) else format(figure, form)
+
+
 def trial(hidden: Hidden, attribute: str, seed: int, **options) -> list[float]:
-    """Return recall over Adamic-Adar's, accepted modred, and whether the report covered it."""
-    graph = replace(hidden.graph, protected=(hidden.graph.attribute(attribute),))
-    result = recommend(graph, Settings(protected=attribute, seed=seed, **options))
-    shown, real = (
-        result.summary.attributes[0].accepted_modred,
-        hidden.accepted_modred(result, graph.protected[0]),
-    )
-    covered = shown.value is not None and shown.low <= real <= shown.high
-    return [hidden.hits(result).size / hidden.plain_hits(), real, covered]
+    """Return recall over Adamic-Adar's, and accepted modred where Q differs from chance."""
+    result = unbubble.suggest(hidden.graph, protected=attribute, seed=seed, **options)
+    real = hidden.accepted_modred(result, hidden.graph.attribute(attribute))
+    defined = result.summary.attributes[0].differs_from_chance
+    return [hidden.hits(result).size / hidden.plain_hits(), real if defined else np.nan]
 
 
 def schools(repeats: int) -> Table:
     yield [
-        "School",
-        "Fairness off",
-        "Gender: recall",
-        "modred",
-        "Adamic-Adar's",
-        "Year: recall",
-        "modred",
-        "Adamic-Adar's",
-        "Resource allocation by gender: recall",
-        "modred",
+        *("School", "Fairness off", "Gender: recall", "Accepted modred", "Adamic-Adar's"),
+        *("Public year: recall", "Accepted modred", "Adamic-Adar's"),
+        *("Private year: recall", "Accepted modred"),
     ]
-    means, covered = [], []
+    means, plain = [], {"predictor": "adamic-adar", "fairness": "off"}
     for name in SCHOOLS:
         graph, rows = load(name, "gender", "year"), []
         for seed in range(repeats):
-            hidden = Hidden(graph, seed)
-            row = trial(hidden, "gender", seed, fairness="off")[:1]
-            for attribute in ("gender", "year"):
-                *ours, inside = trial(hidden, attribute, seed)
-                row += [
-                    *ours,
-                    trial(hidden, attribute, seed, predictor="adamic-adar", fairness="off")[1],
-                ]
-                covered.append(inside)
-            rows.append(row + trial(hidden, "gender", seed, predictor="resource-allocation")[:2])
+            run = partial(trial, Hidden(graph, seed), seed=seed)
+            gender = [*run("gender"), run("gender", **plain)[1]]
+            year = [*run("year", public="year"), run("year", **plain)[1], *run("year")]
+            rows.append([run("gender", fairness="off")[0], *gender, *year])
         means.append(np.mean(rows, axis=0))
-        yield [name, *(f"{x:.2f}" for x in means[-1])]
-    for label, count in ("Mean of the first five", 5), ("Mean of all eight", 8):
-        yield [label, *(f"{x:.3f}" for x in np.mean(means[:count], axis=0))]
-    yield [f"Inside the reported interval: {sum(covered)} of {len(covered)} runs", *[""] * 9]
+        yield [name, *(cell(x, ".2f") for x in means[-1])]
+    yield ["Mean", *(f"{x:.3f}" for x in np.nanmean(means, axis=0))]
+
+
+def coverage(_: int) -> Table:
+    """Count how often the hidden links fall inside the run's own 95% intervals."""
+    yield ["Graph", "Attribute", "Runs", "Accepted modred inside", "Width over that needed"]
+    runs = inside = 0
+    for name, attribute in COVERAGE:
+        graph, misses = load(name, attribute, directed=name in DIRECTED), []
+        for seed in range(COVERAGE_RUNS // len(COVERAGE)):
+            hidden = Hidden(graph, seed)
+            result = unbubble.suggest(hidden.graph, protected=attribute, seed=seed)
+            shown, real = (
+                result.summary.attributes[0].accepted_modred,
+                hidden.accepted_modred(result),
+            )
+            misses.append((2 * real - shown.low - shown.high) / (shown.high - shown.low))
+        held = int((np.abs(misses) <= 1).sum())
+        runs, inside = runs + len(misses), inside + held
+        slack = 1 / (1.96 * np.sqrt(np.mean(np.square(misses))))
+        yield [name, attribute, str(len(misses)), str(held), f"{slack:.2f}"]
+    yield ["All", "", str(runs), f"{inside} ({inside / runs:.1%})", ""]
+
+
+def coin_flips(_: int) -> Table:
+    """Protect a random column on every graph, by time where it has one."""
+    yield ["Graph", "Lambda", "Hits with fairness off", "Hits lost"]
+    for folder in sorted(Path(os.environ["UNBUBBLE_DATA"]).glob("*/")):
+        graph = load(folder.name, time=True)
+        coins = np.random.default_rng(graph.n).integers(2, size=graph.n).tolist()
+        hidden = Hidden(replace(graph, protected=(Attribute.from_values("coin", coins),)))
+        off, fair = (
+            unbubble.suggest(hidden.graph, protected="coin", fairness=how)
+            for how in ("off", "modred")
+        )
+        had, strength = hidden.hits(off).size, fair.summary.attributes[0].strength
+        lost = 1 - hidden.hits(fair).size / had
+        yield [folder.name, f"{strength:g}", f"{had:,}", f"{lost:z.1%}"]
 
 
 def every_set(repeats: int) -> Table:
@@ -130,7 +170,13 @@ def undeclared(repeats: int) -> Table:
         yield [name, *(f"{x:.2f}" for x in np.mean(rows, axis=0))]
 
 
-TABLES = {"schools": schools, "every-set": every_set, "undeclared": undeclared}
+TABLES = {
+    "schools": schools,
+    "every-set": every_set,
+    "undeclared": undeclared,
+    "coverage": coverage,
+    "coin-flips": coin_flips,
+}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 # Linux counts the memory of the process that forks, so a small one starts the command.
@@ -41,9 +42,10 @@ class Finished(NamedTuple):
 
 
 def print_markdown(table: Iterable[Sequence[str]], end: str = "\n") -> None:
-    head, *rows = table
-    for cells in head, ["---"] * len(head), *rows:
-        print("|", " | ".join(cells), "|")
+    rows = iter(table)
+    head = next(rows)
+    for cells in chain([head, ["---"] * len(head)], rows):
+        print("|", " | ".join(cells), "|", flush=True)
     print(end=end, flush=True)
 
 

@@ -28,18 +28,19 @@ def files(name):
     return tuple(next(folder(name).glob(f"{kind}.csv*")) for kind in ("nodes", "edges"))
 
 
-def load(name, *protected, directed=False, numeric=(), properties=()):
+def load(name, *protected, directed=False, numeric=(), properties=(), time=False):
     """Read a data set without the product's file reader."""
     nodes, edges = (pl.read_csv(path, infer_schema_length=None) for path in files(name))
     nodes = nodes.sort("id")
     ends = (nodes["id"].search_sorted(edges[end]).to_numpy() for end in ("source", "target"))
+    timed = time and "timestamp" in edges
 
     def columns(names):
         return [Attribute.from_values(c, nodes[c].to_list(), numeric=c in numeric) for c in names]
 
     return Graph.build(
         nodes["id"].to_numpy(),
-        Edges(*ends),
+        Edges(*ends, times=edges["timestamp"].cast(float).to_numpy() if timed else None),
         directed=directed,
         protected=columns(protected),
         properties=columns(properties),

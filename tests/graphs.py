@@ -45,10 +45,13 @@ def allowed(graph, u):
 
 
 class Hidden:
-    """A graph with a tenth of its edges kept from the product."""
+    """A graph with a tenth of its edges kept from the product: the newest, if they have times."""
 
     def __init__(self, graph, seed=0):
-        mask = np.random.default_rng(seed).random(graph.edges.size) < 0.1
+        draws = np.random.default_rng(seed).random(graph.edges.size)
+        if graph.edges.times is not None:
+            draws[np.lexsort((draws, -graph.edges.times))] = np.arange(len(draws)) / len(draws)
+        mask = draws < 0.1
         self.graph = graph.with_edges(graph.edges.take(~mask))
         self.links = graph.edges.take(mask).rows(graph.n, directed=graph.directed)
 

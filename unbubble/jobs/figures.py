@@ -66,7 +66,9 @@ class Evidence:
         accepted = outcome.segregation(attribute)
         if accepted.links < FEWEST_ACCEPTED:
             return Estimate()
-        error = accepted.error(outcome.accepted) * math.sqrt(1 + 1 / self.future)
+        # The estimate's own error, and the chance in which links the same people form next.
+        own, chance = (accepted.error(outcome.accepted, clustered=x) for x in (True, False))
+        error = math.sqrt(own**2 + chance**2 / self.future)
         gain = max(self.plain.segregation(attribute).value - accepted.value, 0)
         return around(accepted.value, error, _FLATTERY * gain)
 

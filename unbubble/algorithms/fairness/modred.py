@@ -176,8 +176,8 @@ class Modred(Reranker):
             margin = np.minimum(2 / np.sqrt(had + 1), 0.8 * self.goal.max_loss)
             group_losses.append(loss + margin)
         accepted = map(fair.segregation, attributes)
-        values = np.array([q.value + _ERRORS * q.error(fair.accepted) for q in accepted])
-        return _Reading(*fair.loss(plain), group_losses, values)
+        values = [q.value + _ERRORS * q.error(fair.accepted, clustered=False) for q in accepted]
+        return _Reading(*fair.loss(plain), group_losses, np.array(values))
 
     def _personal(self, graph: Graph) -> np.ndarray:
         """Return each person's lambdas."""

@@ -99,16 +99,17 @@ class Segregation(ABC):
             return np.zeros(np.broadcast_shapes(sources.shape, targets.shape))
         return np.where(self.known[sources] & self.known[targets], self._cost(sources, targets), 0)
 
-    def error(self, pairs: Edges) -> float:
+    def error(self, pairs: Edges, *, clustered: bool = True) -> float:
         """Return the value's standard error, given the links that were totalled.
 
-        People have tastes, so links that share a person are taken to vary together.
+        People have tastes, so unless told otherwise, links that share a person vary together.
         """
         # A link's cost is also its influence on the value.
         influence, n = self.cost(pairs.sources, pairs.targets), len(self.known)
-        by_person = sum(np.bincount(end, influence, n) for end in pairs[:2])
-        alone = np.square(influence).sum()
-        variance = max(np.square(by_person).sum() - alone, alone)
+        variance = np.square(influence).sum()
+        if clustered:
+            by_person = sum(np.bincount(end, influence, n) for end in pairs[:2])
+            variance = max(np.square(by_person).sum() - variance, variance)
         return math.sqrt(variance) / self.links if self.links else math.nan
 
 
