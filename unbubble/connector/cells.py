@@ -1,16 +1,17 @@
 """What the text in a file's cells means: ids, numbers, times, labels and attributes."""
 
-import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from unbubble.attribute import Attribute, Value, spelling
+from unbubble.attribute import Attribute, Value
+from unbubble.attribute.numbers import DATE
+from unbubble.attribute.values import NO_VALUE, refusals, spelling
 from unbubble.connector.columns import ABSENT, positions_of, seconds_of
 from unbubble.connector.tables import Rows
 
-NO_VALUE = ("na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "\\n")
 LABELS = {"0": False, "1": True, "false": False, "true": True}
 
 
@@ -96,29 +97,26 @@ def attribute_in(rows: Rows, name: str, *, numeric: bool, declined: Sequence[Val
     column = rows.cells[name].fill_null("")
     firsts = column.arg_unique().to_numpy()
     distinct = column.gather(firsts)
-    text = distinct.str.normalize("NFKC")
-    refusals = [unicodedata.normalize("NFKC", spelling(value)) for value in declined]
-    refused = np.array([spelling(value) in refusals for value in text], bool)
-    stated = text.set(pl.Series(refused) | (text == ""), None)
+    values = distinct.to_list()
     if numeric:
-        values = numbers_in(Rows(rows.path, stated.to_frame(), rows.lines[firsts]), name).tolist()
-    else:
-        values = _groups(stated).to_list()
-    for row in np.flatnonzero(refused).tolist():
+        values = _numeric(Rows(rows.path, distinct.to_frame(), rows.lines[firsts]), name, declined)
+    places = positions_of(column, distinct)
+    attribute = Attribute.from_distinct(name, values, places, numeric=numeric, declined=declined)
+    groups = _integers_or_text(pl.Series(attribute.groups, dtype=pl.String))
+    return replace(attribute, groups=tuple(groups))
+
+
+def _numeric(rows: Rows, name: str, declined: Sequence[Value]) -> list[object]:
+    """Read the numbers, and leave as text what is a date, unknown or declined."""
+    text, words = rows.cells[name].str.normalize("NFKC"), {*NO_VALUE, *refusals(declined)}
+    odd = text.cast(pl.Float64, strict=False).is_null().arg_true()
+    spelt = zip(odd, map(spelling, text.gather(odd)), strict=True)
+    kept = [row for row, form in spelt if form in words or DATE.fullmatch(form)]
+    rest = text.clone().scatter(kept, None) if kept else text
+    values = numbers_in(Rows(rows.path, rest.to_frame(), rows.lines), name).tolist()
+    for row in kept:
         values[row] = text[row]
-    attribute = Attribute.from_values(name, values, numeric=numeric, declined=refusals)
-    return attribute.take(positions_of(column, distinct))
-
-
-def _groups(text: pl.Series) -> pl.Series:
-    folded = text.str.to_lowercase()
-    absent = folded.is_in(NO_VALUE).fill_null(False)
-    others = text.filter(~absent).drop_nulls()
-    if len(others) and others.str.contains("^[A-Za-z]{2}$").all():
-        absent &= folded != "na"  # Among two-letter codes it is Namibia, or North America.
-    stray_stop = folded.str.ends_with(".") & folded.str.strip_suffix(".").is_in(folded.implode())
-    text = text.str.strip_suffix(".").zip_with(stray_stop, text)
-    return _integers_or_text(text.set(absent, None))
+    return values
 
 
 def _integers_or_text(text: pl.Series) -> pl.Series:

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from unbubble.attribute import Attribute, Value, spelling
+from unbubble.attribute import Attribute, Value
+from unbubble.attribute.values import NO_VALUE, spelling
 from unbubble.connector.columns import check_numeric, seconds_of
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph import Edges, Graph
@@ -114,7 +115,7 @@ def _weights(values: list, name: str) -> np.ndarray:
 def _times(values: list, name: str) -> np.ndarray:
     text = [v.isoformat() if isinstance(v, date) else str(v) for v in values]
     seconds = seconds_of(pl.Series(text, dtype=pl.String))
-    if any(spelling(values[row]) for row in np.flatnonzero(np.isnan(seconds))):
+    if any(spelling(values[row]) not in NO_VALUE for row in np.flatnonzero(np.isnan(seconds))):
         raise UnbubbleError(
             f"Some edges' {name!r} is not a time. Use numbers, dates or text like 2024-12-31."
         )

@@ -1,6 +1,5 @@
 """One property of every person: a set of groups or a number, either of which may be unknown."""
 
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,24 +7,11 @@ from typing import Self
 
 import numpy as np
 
+from unbubble.attribute.numbers import band_names, parsed, wild
+from unbubble.attribute.values import Value, refusals, shown, spelling, stated
 from unbubble.errors import UnbubbleError
 
-Value = str | int | float | bool
 UNKNOWN = -1
-
-
-def spelling(value: object) -> str:
-    """Return the form in which values are compared; the empty string means unknown.
-
-    >>> [spelling(v) for v in (" Female", 2008.0, "2008", True, None, float("nan"))]
-    ['female', '2008', '2008', 'true', '', '']
-    """
-    if isinstance(value, float | np.floating):
-        if math.isnan(value):
-            return ""
-        if float(value).is_integer():
-            return str(int(value))
-    return "" if value is None else str(value).strip().casefold()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +30,12 @@ class Attribute:
     inferred: np.ndarray | None = None
     """Declared and inferred values together: (people, groups) probabilities, or one number for
     each person. NaN where the value is still unknown. None unless inference has run."""
+    dates: bool = False
+    """True when `numbers` were given as dates. They are then years, with a fraction."""
+    as_given: np.ndarray | None = None
+    """`numbers` with the wild values, which count as unknown, left in. None if there are none."""
+    blanks: tuple[str, ...] = ()
+    """The texts, such as N/A, that were read as no value."""
 
     @classmethod
     def from_values(
@@ -54,20 +46,45 @@ class Attribute:
         numeric: bool = False,
         declined: Iterable[Value] = (),
     ) -> Self:
-        """Encode raw values. Letter case and surrounding spaces do not make a new group."""
-        raw, position = _distinct(name, values)
-        spelt = [spelling(value) for _, value in raw]
-        refusals = {spelling(value) for value in declined} - {""}
-        refused = np.array([text in refusals for text in spelt], bool)[position]
-        stated = sorted(set(spelt) - refusals - {""})
-        code_of = {text: code for code, text in enumerate(stated)}
-        codes = np.array([code_of.get(text, UNKNOWN) for text in spelt], np.int32)[position]
+        """Encode raw values, by the rule in `values.py`."""
+        return cls.from_distinct(name, *_distinct(name, values), numeric=numeric, declined=declined)
+
+    @classmethod
+    def from_distinct(
+        cls,
+        name: str,
+        raw: Sequence[object],
+        position: np.ndarray,
+        *,
+        numeric: bool = False,
+        declined: Iterable[Value] = (),
+    ) -> Self:
+        """Do the same, given a column's distinct values and each person's place among them."""
+        spelt, refused = list(map(spelling, raw)), refusals(declined)
+        texts = stated(spelt, refused)
+        code_of = {text: code for code, text in enumerate(texts)}
+        codes = np.array([code_of.get(text, UNKNOWN) for text in spelt], np.int32)
+        refusing = np.array([text in refused for text in spelt], bool)
+        blank = (raw[at] for at in np.flatnonzero((codes == UNKNOWN) & ~refusing).tolist())
+        blanks = tuple(str(value) for value in blank if isinstance(value, str))
+        column = cls(name, (), codes[position], refusing[position], blanks=blanks)
         if numeric:
-            numbers = np.append(_as_numbers(name, stated), np.nan)[codes]
-            return cls(name, (), np.minimum(codes, 0), refused, numbers)
-        by_repr = sorted(zip(spelt, raw, strict=True), key=lambda item: repr(item[1][1]))
-        shown = {text: _plain(value) for text, (_, value) in by_repr}
-        return cls(name, tuple(shown[text] for text in stated), codes, refused)
+            return column._with_numbers(*parsed(name, texts))
+        # A group goes by its shortest form, which has no stray marks.
+        forms = zip(spelt, map(shown, raw), strict=True)
+        names = dict(sorted(forms, key=lambda form: (-len(str(form[1])), repr(form[1]))))
+        return replace(column, groups=tuple(names[text] for text in texts))
+
+    def _with_numbers(self, distinct: np.ndarray, dates: bool) -> Self:
+        given = np.append(distinct, np.nan)[self.codes]
+        stray = wild(self.name, given)
+        return replace(
+            self,
+            codes=np.where(stray, UNKNOWN, np.minimum(self.codes, 0)).astype(np.int32),
+            numbers=np.where(stray, np.nan, given),
+            dates=dates,
+            as_given=given if stray.any() else None,
+        )
 
     @property
     def numeric(self) -> bool:
@@ -91,9 +108,8 @@ class Attribute:
         if self.numbers is None:
             return self.codes, [str(group) for group in self.groups]
         cuts = self._quartiles()
-        names = [f"up to {cut:g}" for cut in cuts] + [f"over {cut:g}" for cut in cuts[-1:]]
         codes = np.where(self.known, np.searchsorted(cuts, self.numbers), UNKNOWN)
-        return codes.astype(np.int32), names
+        return codes.astype(np.int32), band_names(cuts)
 
     @cached_property
     def likeliest(self) -> np.ndarray:
@@ -122,6 +138,7 @@ class Attribute:
             declined=self.declined[people],
             numbers=None if self.numbers is None else self.numbers[people],
             inferred=None if self.inferred is None else self.inferred[people],
+            as_given=None if self.as_given is None else self.as_given[people],
         )
 
     def require_variety(self) -> None:
@@ -136,8 +153,11 @@ class Attribute:
             )
 
 
-def _distinct(name: str, values: Sequence[object]) -> tuple[list[tuple[type, object]], np.ndarray]:
-    """Return the distinct (type, value) pairs and each row's place among them."""
+def _distinct(name: str, values: Sequence[object]) -> tuple[list[object], np.ndarray]:
+    """Return the distinct values and each row's place among them."""
+    if isinstance(values, np.ndarray) and values.ndim == 1 and values.dtype.kind in "biufM":
+        distinct, places = np.unique(values, return_inverse=True)
+        return list(distinct), places
     seen: dict[tuple[type, object], int] = {}
     try:
         # The type is part of the key because True == 1.
@@ -147,20 +167,4 @@ def _distinct(name: str, values: Sequence[object]) -> tuple[list[tuple[type, obj
             f"The attribute {name!r} holds lists or maps. Give each person one string, number "
             "or boolean."
         ) from None
-    return list(seen), np.array(position, np.int64)
-
-
-def _plain(value: object) -> Value:
-    value = value.item() if isinstance(value, np.generic) else value
-    return value if isinstance(value, int | float) else str(value).strip()
-
-
-def _as_numbers(name: str, texts: list[str]) -> np.ndarray:
-    try:
-        return np.asarray_chkfinite(texts, np.float64)
-    except ValueError:
-        raise UnbubbleError(
-            f"The attribute {name!r} is listed as numeric, but some values are not finite numbers "
-            "written like 1234.5. Correct them, list them under `declined`, or take it out of "
-            "`numeric`."
-        ) from None
+    return [value for _, value in seen], np.array(position, np.int64)
