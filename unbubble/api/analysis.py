@@ -33,7 +33,7 @@ def audit(
     >>> round(found.modularity, 3), round(found.attributes[0].suggestions.q_after, 3)
     (0.358, 0.337)
     """
-    people, _ = prepared(graph, protected, attributes, options)
+    people, _ = prepared("audit", graph, protected, attributes, options)
     return auditing.audit(people, _edges(suggestions, people), _edges(formed, people))
 
 
@@ -63,7 +63,7 @@ def simulate(
     if plot:
         plot_format(plot)
         check_writable(Path(plot))
-    result = simulation.simulate(*prepared(graph, protected, attributes, options), plan)
+    result = simulation.simulate(*prepared("simulate", graph, protected, attributes, options), plan)
     if plot:
         plot_simulation(result, plot)
     return result

@@ -29,7 +29,7 @@ def score(
     >>> score(nx.karate_club_graph(), pairs, protected="club", **plain).table()["predicted"]
     array([1, 0], dtype=int8)
     """
-    loaded, settings = prepared(graph, protected, attributes, options)
+    loaded, settings = prepared("score", graph, protected, attributes, options)
     return score_pairs(loaded, settings, load_pairs(pairs, loaded), load_examples(train, loaded))
 
 
@@ -64,4 +64,5 @@ def evaluate(
         shares=shares,
         repeats=repeats,
     )
-    return evaluation.evaluate(*prepared(graph, protected, attributes, options), plan)
+    task = f"the {plan.protocol} protocol"
+    return evaluation.evaluate(*prepared(task, graph, protected, attributes, options), plan)

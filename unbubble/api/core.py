@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from unbubble.api.options import Names, Options, prepared
 from unbubble.config import Config, load_config
+from unbubble.errors import UnbubbleError
 from unbubble.jobs.recommend import Recommendation, recommend
 from unbubble.jobs.sources import Columns, GraphLike
 
@@ -29,7 +30,7 @@ def suggest(
     >>> [row["rank"] for row in result.suggestions.of_person(0)]
     [1, 2, 3]
     """
-    return recommend(*prepared(graph, protected, attributes, options))
+    return recommend(*prepared("suggest", graph, protected, attributes, options))
 
 
 def infer(
@@ -43,7 +44,10 @@ def infer(
     """Return calibrated probabilities for people who did not declare an attribute."""
     from unbubble.jobs.inference import infer_attribute
 
-    return infer_attribute(*prepared(graph, attribute, attributes, {**options, "infer": method}))
+    if twice := sorted({"protected", "infer"}.intersection(options)):
+        raise UnbubbleError(f"infer takes no `{twice[0]}`. Pass `attribute` and `method`.")
+    chosen = {**options, "infer": method}
+    return infer_attribute(*prepared("infer", graph, attribute, attributes, chosen))
 
 
 def run(

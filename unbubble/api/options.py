@@ -5,6 +5,7 @@ from typing import TypedDict
 
 from unbubble.attribute import Value
 from unbubble.graph import Graph
+from unbubble.jobs.relevance import refuse_unused
 from unbubble.jobs.sources import Columns, GraphLike, load
 from unbubble.settings import Settings
 from unbubble.validation import validated
@@ -39,7 +40,12 @@ class Options(TypedDict, total=False):
 
 
 def prepared(
-    graph: GraphLike, protected: Names, attributes: Columns | None, options: Mapping[str, object]
+    task: str,
+    graph: GraphLike,
+    protected: Names,
+    attributes: Columns | None,
+    options: Mapping[str, object],
 ) -> tuple[Graph, Settings]:
+    refuse_unused(task, options)
     settings = validated(Settings, {"protected": protected, **options})
     return load(graph, settings, attributes), settings

@@ -1,6 +1,5 @@
 """Commands that measure and explain: audit, simulate and report."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -33,7 +32,7 @@ def audit(
         graph, _ = o.open_graph(given)
         offered, later = (load_pairs(p, graph) if p else None for p in (suggestions, formed))
         if offered is None and given["nodes"] is None:
-            config = load_config(given["config"] or o.DEFAULT_CONFIG)
+            config = load_config(o.config_path(given["config"]))
             offered = auditing.stored_suggestions(config, given["job"], graph)
         found = auditing.audit(graph, offered, later)
     if json:
@@ -100,7 +99,7 @@ def report(
     if given["nodes"] or given["edges"]:
         o.check_output(out, *given.values())
         with working():
-            graph, settings = o.open_graph(given | {"config": config})
+            graph, settings = o.open_graph(given | {"config": config, "job": job})
             subject = on_graph(graph, settings, source="/".join(given["edges"].parts[-2:]))
     else:
         if stray := [name for name, value in given.items() if value is not None]:
@@ -108,7 +107,7 @@ def report(
                 f"A job's report shows a past run, whose `{stray[0]}` cannot be changed. Leave "
                 "that option out, or pass --nodes and --edges for a new run on files."
             )
-        config = config or Path(os.environ.get("UNBUBBLE_CONFIG", o.DEFAULT_CONFIG))
+        config = o.config_path(config)
         o.check_output(out, config)
         subject = on_job(load_config(config), job)
     say([*write_report(subject, out), f"Wrote {out}."])

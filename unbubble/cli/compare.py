@@ -66,6 +66,7 @@ def evaluate(
     """Compare methods on links, or values, that are hidden from them."""
     from unbubble.jobs import evaluation
     from unbubble.jobs.plots import plot_format
+    from unbubble.jobs.relevance import refuse_unused
 
     plan = evaluation.plan_of(
         protocol=protocol,
@@ -75,6 +76,7 @@ def evaluate(
         shares=shares,
         repeats=repeats,
     )
+    refuse_unused(f"the {plan.protocol} protocol", (n for n in given if given[n] is not None))
     if plot:
         plot_format(plot)
         o.check_output(plot, *given.values())

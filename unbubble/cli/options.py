@@ -1,6 +1,7 @@
 """Options that several commands share. One left at None takes the settings' own default."""
 
 import inspect
+import os
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,9 +17,9 @@ if TYPE_CHECKING:
     from unbubble.graph import Graph
     from unbubble.settings import Settings
 
-DEFAULT_CONFIG = Path("config.toml")
+DEFAULT_CONFIG, _CONFIG_VARIABLE = Path("config.toml"), "UNBUBBLE_CONFIG"
 JobName = Annotated[str | None, Argument(metavar="[JOB]", help="A job of the config.")]
-ConfigFile = Annotated[Path, Option("--config", envvar="UNBUBBLE_CONFIG", help="The config file.")]
+ConfigFile = Annotated[Path, Option("--config", envvar=_CONFIG_VARIABLE, help="The config file.")]
 Out = Annotated[Path, Option(help="The CSV to write.")]
 Json = Annotated[bool, Option("--json", help="Print the result as JSON.")]
 Plot = Annotated[
@@ -37,7 +38,9 @@ def _parameters(of: str) -> Any:
 
 JOB = {
     "job": JobName,
-    "config": _option(Path, "Read a job's graph from Neo4j, in place of files."),
+    "config": _option(
+        Path, f"Read a job's graph from Neo4j, not files.  [env var: {_CONFIG_VARIABLE}]"
+    ),
 }
 FILES = {
     "nodes": _option(Path, "CSV of people: id, then any attributes."),
@@ -113,16 +116,22 @@ def open_graph(given: Mapping[str, Any]) -> tuple["Graph", "Settings"]:
         chosen["target_modred"] = (
             aims[0] if len(aims) == 1 and "=" not in aims[0] else _assignments(aims)
         )
-    nodes, edges, config = given.get("nodes"), given.get("edges"), given.get("config")
-    if (config or given.get("job")) and not (nodes or edges):
-        return load_job(load_config(config or DEFAULT_CONFIG), given.get("job"), chosen)
-    if config or not (nodes and edges):
-        either = ", or else --config" if "config" in given else ""
+    nodes, edges, job = given.get("nodes"), given.get("edges"), given.get("job")
+    config = given.get("config")
+    named = config or job or ("config" in given and os.environ.get(_CONFIG_VARIABLE))
+    if named and not (nodes or edges):
+        return load_job(load_config(config_path(config)), job, chosen, given.get("exclude"))
+    if config or job or not (nodes and edges):
+        either = ", or else a job or --config" if "config" in given else ""
         raise UnbubbleError(f"Name one graph: pass both --nodes and --edges{either}.")
     if "protected" not in chosen:
         raise UnbubbleError("No protected attribute was named. Pass --protected COLUMN.")
     settings = validated(Settings, chosen, "Options")
     return load(Files(nodes, edges, given.get("exclude")), settings), settings
+
+
+def config_path(given: Path | None) -> Path:
+    return given or Path(os.environ.get(_CONFIG_VARIABLE) or DEFAULT_CONFIG)
 
 
 def check_output(path: Path, *given: object) -> None:

@@ -1,6 +1,6 @@
 """Turn whatever holds a graph into the one graph type, with the columns that settings name."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Union
 from unbubble.config import Config
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph import Graph
+from unbubble.jobs.pairs import load_pairs
 from unbubble.settings import Settings
 
 if TYPE_CHECKING:
@@ -29,6 +30,7 @@ Columns = Mapping[str, Sequence[Any]]
 
 def load(source: GraphLike, settings: Settings, attributes: Columns | None = None) -> Graph:
     """Return the graph. A matrix has no columns of its own, and takes them from `attributes`."""
+    _refuse_unread(source, settings, attributes)
     if isinstance(source, Graph):
         protected, properties = (
             tuple(map(source.attribute, names))
@@ -58,18 +60,53 @@ def load(source: GraphLike, settings: Settings, attributes: Columns | None = Non
 
 
 def load_job(
-    config: Config, name: str | None, changes: Mapping[str, Any]
+    config: Config, name: str | None, changes: Mapping[str, Any], exclude: Path | None = None
 ) -> tuple[Graph, Settings]:
-    """Read a job's graph from Neo4j, with some of its settings changed. Nothing is written."""
+    """Read a job's graph from Neo4j, with some of its settings changed. Nothing is written.
+
+    The pairs in the file `exclude` join those that the job excludes.
+    """
     from unbubble.connector.database import Database
     from unbubble.connector.preflight import preflight
     from unbubble.connector.reader import read_graph
 
     name, job = config.one(name)
     job = job.changed(changes)
+    _refuse_idle_options(job, changes)
     with Database(config.neo4j) as database:
         preflight(database, job)
-        return read_graph(database, name, job), job
+        graph = read_graph(database, name, job)
+    if exclude:
+        pairs = graph.excluded.joined(load_pairs(exclude, graph))
+        graph = replace(graph, excluded=pairs.simple(directed=False))
+    return graph, job
+
+
+def _refuse_unread(source: GraphLike, settings: Settings, attributes: Columns | None) -> None:
+    """Refuse what this kind of graph would ignore."""
+    _refuse_idle_options(settings, settings.model_fields_set)
+    is_directed = getattr(source, "is_directed", None)
+    matrix = not (is_directed or isinstance(source, Graph | Files))
+    if attributes is not None and not matrix:
+        raise UnbubbleError(
+            "`attributes` is for a matrix, and this graph has its own. Put the values on its nodes."
+        )
+    if matrix and settings.time:
+        raise UnbubbleError("A matrix holds no times. Leave `time` out, or pass files or networkx.")
+    if (
+        is_directed
+        and "directed" in settings.model_fields_set
+        and settings.directed != is_directed()
+    ):
+        raise UnbubbleError(
+            "`directed` contradicts the networkx graph's own kind. Leave it out, and convert the "
+            "graph with to_directed() or to_undirected()."
+        )
+
+
+def _refuse_idle_options(settings: Settings, given: Container[str]) -> None:
+    if "infer_options" in given and settings.infer_options and settings.infer == "off":
+        raise UnbubbleError("`infer_options` has no effect with inference off. Set `infer` too.")
 
 
 def _chosen(attributes: Columns, names: list[str]) -> Columns:
