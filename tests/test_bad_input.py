@@ -1,5 +1,6 @@
 """Bad input gets one line of cause and remedy from the command, and nothing is written."""
 
+import os
 import re
 import socket
 
@@ -7,7 +8,11 @@ import pytest
 
 from tests.conftest import on_one_server
 from tests.forked import finished
+from tests.operating import configure, database_of
 from unbubble.algorithms.synthetic import generate
+from unbubble.config import load_config
+from unbubble.jobs.check import check_job
+from unbubble.jobs.metrics import start_metrics
 
 pytestmark = on_one_server
 GRAPH = generate(60)
@@ -52,9 +57,7 @@ def test_an_unreachable_server_or_an_unknown_database(people, scheme):
     assert_refused(people, "has no database 'social'. Correct `database`")
 
 
-@pytest.mark.parametrize(
-    ("scheme", "message"), [("http", "not a Bolt address"), ("bolt+s", "Cannot reach.*scheme")]
-)
+@pytest.mark.parametrize(("scheme", "message"), [("http", "not a Bolt address"), ("bolt+s", "TLS")])
 def test_the_wrong_scheme(people, scheme, message):
     people.config(connection={"uri": f"{scheme}://127.0.0.1:{people.server.port}"})
     assert_refused(people, message)
@@ -92,6 +95,11 @@ def test_a_misspelling_is_offered_its_near_match(people):
         ("SET p.gender = ['F', 'f ', ''][p.id % 3]", {}, "a single value"),
         ("SET p.gender = ['f', 'n/a'][p.id % 2]", {"declined": "n/a"}, "a single value"),
         ("SET p.gender = [p.gender]", {}, "holds lists"),
+        ("SET p.city = [1, 2]", {"properties": "city"}, "holds lists"),
+        ("WHERE p.id = 3 SET p.id = [3]", {}, "neither strings nor integers"),
+        ("-[r:KNOWS]->() DELETE r CREATE (p)-[:KNOWS]->(:Topic)", {}, "no links to read"),
+        ("-[r:KNOWS]->() DELETE r CREATE (p)-[:KNOWS]->(p)", {}, "no links to read"),
+        ("SET p.active = p.id = 0", {"filter": {"active": True}}, "No link joins two people"),
         ("SET p.active = false", {"filter": {"active": True}}, "No Person passes `filter`"),
         ("SET p.active = false", {"numeric": "gender"}, "take it out of `numeric`"),
     ],
@@ -121,3 +129,81 @@ def test_the_remedy_for_an_unindexed_key_works(people):
     assert people.command("check").wait() == 0
     name = people.value("SHOW CONSTRAINTS YIELD name, properties WHERE properties = ['nick']")
     people.query(f"DROP CONSTRAINT {name}")
+
+
+@pytest.mark.parametrize("meant", ["BLOCKED", "HAS_BLOCKED", "blockedUser", "IGNORES", "SPERRT"])
+def test_an_exclude_type_that_goes_by_another_name(people, meant):
+    people.query(f"MATCH (a)-[r:BLOCKED]->(b) DELETE r CREATE (a)-[:{meant}]->(b)")
+    # That the name is in use between other things proves nothing.
+    people.query("CREATE (:Task)-[:BLOCKS]->(:Task)")
+    people.config(exclude=["BLOCKS"])
+    assert_refused(people, f"'BLOCKS' joins two Person.*'{meant}'.*`not_yet_used`")
+
+
+def test_an_unused_exclude_type_can_be_confirmed(people):
+    people.query("MATCH (a)-[r:BLOCKED]->(b) DELETE r CREATE (a)-[:UNBLOCKED]->(b)")
+    people.config(exclude=["BLOCKED"])
+    assert_refused(people, "`not_yet_used`")
+    assert people.run(exclude=["BLOCKED"], not_yet_used=["BLOCKED"]).id
+    assert "Warning" not in people.command("check").out
+
+
+def test_types_that_join_no_two_people_stop_nothing(people):
+    people.query(
+        "MATCH (a)-[r:BLOCKED]->(b) DELETE r "
+        "CREATE (a)-[:BLOCKED]->(:Ad)-[:BLOCKED]->(b), (a)-[:KNOWS_OF]->(:Ad)"
+    )
+    for _ in range(2):
+        assert people.run(exclude=["BLOCKS"], relationships=["KNOWS", "KNOW_OF"]).id
+
+
+@pytest.mark.parametrize(
+    ("change", "settings", "message"),
+    [
+        ("SET p.city = CASE p.id WHEN 299 THEN [1] ELSE p.id END", {"properties": "city"}, "lists"),
+        ("-[r:KNOWS]->() SET r.w = -1", {"weight": "w"}, "negative or infinite"),
+        (
+            "SET p.score = p.id",
+            {"protected": "score", "numeric": "score", "infer": "link"},
+            "infers only groups",
+        ),
+    ],
+)
+def test_check_refuses_what_only_a_whole_read_shows(neo, change, settings, message):
+    neo.load(generate(300))
+    neo.query(f"MATCH (p:Person) {change}")
+    neo.config(**settings)
+    command = neo.command("check")
+    assert command.wait() == 1
+    assert re.match(f"Error: .*{message}", command.err.splitlines()[-1])
+
+
+def test_check_sizes_up_only_those_who_pass_the_filter(people):
+    people.query("MATCH (p:Person) SET p.active = p.id < 30")
+    config = people.config(filter={"active": True}, top_k=3, keep_runs=2)
+    census, _ = check_job(database_of(people), load_config(config).jobs["friends"])
+    assert census.links == (GRAPH.edges.sources < 30).sum() < GRAPH.edges.size
+    assert "adds up to 90 relationships and 5 nodes" in people.command("check").out
+    for _ in range(3):
+        assert people.command("run").wait() == 0
+    assert people.value("MATCH ()-[s:SUGGESTED]->() RETURN count(s)") == 90
+    assert people.value("MATCH (n:!Person) RETURN count(n)") <= 5
+
+
+def test_a_metrics_file_that_would_never_be_collected(people):
+    configure(people, {"friends": {}}, metrics_file="metrics.txt")
+    assert_refused(people, "end in .prom.*Rename `metrics_file`", ("check", "schedule"))
+    assert people.command("run").wait() == 0
+
+
+def test_metrics_are_readable_by_all_before_any_run(people, monkeypatch):
+    monkeypatch.setenv("NEO4J_PASSWORD", people.server.password)
+    config = configure(people, {"friends": {}}, metrics_file="m.prom")
+    umask = os.umask(0o077)
+    try:
+        start_metrics(config)
+    finally:
+        os.umask(umask)
+    assert config.metrics_file.stat().st_mode & 0o777 == 0o644
+    never = 'last_success_timestamp_seconds{job_name="friends"} 0.0'
+    assert never in config.metrics_file.read_text()

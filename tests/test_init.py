@@ -1,5 +1,7 @@
 """From a database that already exists to suggestions: init, check, run."""
 
+import re
+
 import pytest
 
 from tests.conftest import on_one_server
@@ -54,7 +56,7 @@ def test_followers_blocks_refusals_and_other_things(neo):
     neo.query(
         "MATCH (a:User), (b:User) WHERE b.userId < 60 AND a.userId = 119 CREATE (b)-[:BLOCKED]->(a)"
     )
-    assert "'Prefer not to say' looks like a refusal" in init(neo).out
+    assert re.search("look like a refusal: .*'Prefer not to say'", init(neo).out)
     job = written_job(neo)
     assert (job.label, job.key, job.protected) == ("User", "userId", ["gender"])
     assert (job.relationships, job.directed, job.exclude) == (["FOLLOWS"], True, ["BLOCKED"])
@@ -63,11 +65,18 @@ def test_followers_blocks_refusals_and_other_things(neo):
     assert min(row["target"] for row in check_and_run(neo, "userId")[119]) >= 60
 
 
-def test_check_points_out_refusals_that_are_not_listed(neo):
+def test_refusals_are_pointed_out_but_a_rare_one_is_never_quoted(neo):
     neo.load(GRAPH)
-    neo.query("MATCH (p:Person) WHERE p.id < 9 SET p.gender = ['Rather not say', 'n/a'][p.id % 2]")
-    neo.config(declined=["N/A"])
-    assert "look like a refusal to say: 'Rather not say'. List" in neo.command("check").out
+    rare = "Ann would rather not say"
+    neo.query("MATCH (p:Person) WHERE p.id < 20 SET p.gender = ['Refused', 'Withheld'][p.id % 2]")
+    neo.query("MATCH (p:Person {id: 20}) SET p.gender = $rare", rare=rare)
+    neo.config(declined=["withheld"])
+    commands = [neo.command("check"), neo.command("run"), init(neo, "--force")]
+    assert "to say: 'Refused', 1 held by too few people to show. List" in commands[0].out
+    for command in commands:
+        assert "'Refused'" in command.out + command.err
+        assert "Ann" not in command.out + command.err
+    assert written_job(neo).declined == [rare, "Refused", "Withheld"]
 
 
 def test_guesses_can_be_overruled_and_a_config_is_not_lost(neo):

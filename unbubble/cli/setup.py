@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from unbubble.cli import options as o
-from unbubble.cli.console import say
+from unbubble.cli.console import say, working
 from unbubble.errors import UnbubbleError
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ def init(
     """Inspect a database and write a starting config. The password comes from NEO4J_PASSWORD."""
     from unbubble.config import Connection
     from unbubble.connector.database import Database
+    from unbubble.jobs.check import name_values
     from unbubble.jobs.starter import draft
     from unbubble.validation import validated
 
@@ -38,34 +39,35 @@ def init(
     say(
         [
             f"Wrote {config}: {job.label} nodes, by their {job.key}, linked by "
-            f"{job.relationships[0]}, with {job.protected[0]} protected. These are guesses.",
-            *(
-                f"{text!r} looks like a refusal to say, so it is under `declined`."
-                for text in starter.refusals
-            ),
-            f"Read the file, then run: unbubble check --config {config}",
+            f"{job.relationships[0]}, with {job.protected[0]} protected. These are guesses."
         ]
     )
+    if starter.refusals:
+        say([f"Under `declined`, as they look like a refusal: {name_values(starter.refusals)}."])
+    say([f"Read the file, then run: unbubble check --config {config}"])
 
 
 def check(job: o.JobName = None, config: o.ConfigFile = o.DEFAULT_CONFIG) -> None:
     """Test the config against the database, and estimate each job's time and memory."""
     from unbubble.config import load_config
     from unbubble.connector.database import Database
-    from unbubble.jobs.check import check_job
+    from unbubble.jobs.check import check_in_full
 
     settings = load_config(config)
     check_unattended(settings, settings.select(job))
     with Database(settings.neo4j) as database:
         for name, chosen in settings.select(job).items():
-            census, needs = check_job(database, chosen)
+            with working():
+                found = check_in_full(database, name, chosen)
+            needs = found.needs
             say(
                 [
-                    f"Job {name} is ready: {census.people:,} people and up to "
-                    f"{census.links:,} links.",
+                    f"Job {name} is ready: {found.people:,} people and {found.links:,} links.",
                     f"Expect about {_duration(needs.compute_seconds)} to compute, "
                     f"{_duration(needs.write_seconds)} to write, and {needs.bytes / 1e9:.1f} GB.",
-                    *(f"Warning: {warning}" for warning in census.warnings),
+                    f"It adds up to {found.most_relationships:,} relationships and "
+                    f"{found.most_nodes:,} nodes to the database.",
+                    *(f"Warning: {warning}" for warning in found.warnings),
                 ]
             )
 

@@ -1,12 +1,12 @@
 """Check a job against its database, before anything is written."""
 
 import re
-from dataclasses import dataclass
-from difflib import get_close_matches
+from dataclasses import dataclass, field
 
 from unbubble.attribute import Attribute, Value, spelling
 from unbubble.config import Job
 from unbubble.connector.database import Database
+from unbubble.connector.link_types import check_types, require_links
 from unbubble.connector.reader import link_numbers, link_value
 from unbubble.cypher import filter_values, quoted, statement
 from unbubble.errors import UnbubbleError, near_match
@@ -22,8 +22,10 @@ _REFUSAL = re.compile(
 class Census:
     people: int
     links: int
-    """An upper bound: before the filter, and before repeats collapse."""
+    """An upper bound: all that leave these people, before repeats collapse."""
     warnings: list[str]
+    refusals: dict[str, dict[str, int]] = field(repr=False)
+    """For an attribute, its values that read as refusals but are not listed, and their holders."""
 
 
 def preflight(database: Database, job: Job) -> Census:
@@ -31,31 +33,32 @@ def preflight(database: Database, job: Job) -> Census:
     labels, types, properties = database.read(statement("names"))[0]
     if job.label not in labels:
         raise UnbubbleError(
-            f"No node has the label {job.label!r}, so nothing was changed. "
+            f"No node has the label {job.label!r}. "
             + near_match(job.label, (name for name in labels if not name.startswith("Unbubble")))
         )
-    warnings = _check_types(job, set(types) - {"SUGGESTED"})
-    people = _check_people(database, job)
+    warnings = check_types(database, job, types)
+    people, links = _check_people(database, job)
     _check_key(database, job)
+    require_links(database, job)
     for name, dates in ((job.weight, False), (job.time, True)):
         if name:
             _check_link_property(database, job, name, dates, properties)
-    for name in job.protected:
+    unlisted = {}
+    for name in [*job.protected, *job.properties]:
         values = distinct_values(database, job, name)
         numeric = name in job.numeric
-        Attribute.from_values(
-            name, values, numeric=numeric, declined=job.declined
-        ).require_variety()
-        if found := refusals(values, job.declined):
-            warnings.append(
-                f"Some values of {name!r} look like a refusal to say: {str(found)[1:-1]}. "
-                "List them under `declined`, or they count as a group."
-            )
-    links = sum(
-        database.value(statement("link_count", job, type=quoted(name)))
-        for name in job.relationships
-    )
-    return Census(people, links, warnings)
+        attribute = Attribute.from_values(name, values, numeric=numeric, declined=job.declined)
+        if name in job.protected:
+            attribute.require_variety()
+            if found := refusals(values, job.declined):
+                unlisted[name] = holders(database, job, name, found)
+    return Census(people, links, warnings, unlisted)
+
+
+def holders(database: Database, job: Job, name: str, values: list[str]) -> dict[str, int]:
+    """Count the people who have each of these values."""
+    text = statement("value_holders", job, property=quoted(name))
+    return {row[0]: row[1] for row in database.read(text, values=values, **filter_values(job))}
 
 
 def distinct_values(database: Database, job: Job, name: str) -> list[Value]:
@@ -78,26 +81,11 @@ def refusals(values: list[Value], declined: list[Value]) -> list[str]:
     return sorted(text for text in texts if _REFUSAL.search(spelling(text).replace("_", " ")))
 
 
-def _check_types(job: Job, types: set[str]) -> list[str]:
-    """A type may not be in use yet; but one that resembles an unlisted type is misspelt."""
-    listed = [*job.relationships, *job.exclude]
-    unlisted = [name.casefold() for name in types.difference(listed)]
-    absent = [name for name in listed if name not in types and name != "DISMISSED"]
-    for name in absent:
-        no_links = name in job.relationships and types.isdisjoint(job.relationships)
-        if no_links or get_close_matches(name.casefold(), unlisted, cutoff=0.8):
-            raise UnbubbleError(
-                f"No relationship has the type {name!r}, so nothing was changed. "
-                + near_match(name, types)
-            )
-    return [f"No relationship has the type {name!r} yet. Check its spelling." for name in absent]
-
-
-def _check_people(database: Database, job: Job) -> int:
+def _check_people(database: Database, job: Job) -> tuple[int, int]:
     names = [*job.protected, *job.properties]
     counts = ", ".join(f"count(a.{quoted(name)})" for name in names)
     census = statement("census", job, counts=counts)
-    people, keyed, well_keyed, having = database.read(census, **filter_values(job))[0]
+    people, keyed, well_keyed, links, having = database.read(census, **filter_values(job))[0]
     empty = [
         name for name, count in zip([job.key, *names], [keyed, *having], strict=True) if not count
     ]
@@ -109,7 +97,7 @@ def _check_people(database: Database, job: Job) -> int:
                     f"No {job.label} has the property {name!r}. {near_match(name, known)}"
                 )
     if not people:
-        raise UnbubbleError(f"No {job.label} passes `filter`, so nothing was changed. Loosen it.")
+        raise UnbubbleError(f"No {job.label} passes `filter`. Loosen it.")
     if keyed < people:
         raise UnbubbleError(
             f"{people - keyed:,} {job.label} nodes have no {job.key!r}. Give each a key, or leave "
@@ -120,7 +108,7 @@ def _check_people(database: Database, job: Job) -> int:
             f"{people - well_keyed:,} values of {job.label}.{job.key} are neither strings nor "
             "integers. Convert them, or name another `key`."
         )
-    return people
+    return people, links
 
 
 def _check_link_property(

@@ -11,15 +11,22 @@ from jinja2 import Environment, StrictUndefined
 
 from unbubble.config import Job
 from unbubble.connector.database import Database
-from unbubble.connector.preflight import MOST_VALUES, distinct_values, node_properties, refusals
-from unbubble.cypher import quoted, statement
+from unbubble.connector.link_types import types_between
+from unbubble.connector.preflight import (
+    MOST_VALUES,
+    distinct_values,
+    holders,
+    node_properties,
+    refusals,
+)
+from unbubble.cypher import statement
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.settings import Settings
 from unbubble.validation import is_spliceable, validated
 
 _PEOPLE = ("person", "user", "member", "people", "account", "profile")
 _SENSITIVE = ("gender", "sex", "ethnic", "race", "religio", "leaning", "nationality", "country")
-_BARRIERS = ("block", "mute", "banned", "bans", "ignor", "reported", "hid")
+_BARRIERS = ("block", "mute", "banned", "bans", "ignor", "reported", "hid", "unfriend")
 _ONE_WAY = ("follow", "subscrib")
 
 
@@ -27,14 +34,14 @@ _ONE_WAY = ("follow", "subscrib")
 class Starter:
     text: str
     job: Job
-    refusals: list[str]
+    refusals: dict[str, int]
+    """The values under `declined`, and how many people hold each."""
 
 
 def draft(database: Database, label: str | None, protected: str | None) -> Starter:
     """Guess the people, their key, their links and an attribute, and note what else is there."""
     labels, types, _ = database.read(statement("names"))[0]
     labels = [name for name in filter(is_spliceable, labels) if not name.startswith("Unbubble")]
-    types = sorted(set(filter(is_spliceable, types)) - {"SUGGESTED", "DISMISSED"})
     if label is not None and label not in labels:
         raise UnbubbleError(f"No node has the label {label!r}. {near_match(label, labels)}")
     label, among = _people_and_links(database, [label] if label else labels, types)
@@ -72,7 +79,7 @@ def draft(database: Database, label: str | None, protected: str | None) -> Start
         other_links=[name for name in among if name not in links + barriers],
         other_attributes=[name for name in usable if name != protected],
     )
-    return Starter(text, job, declined)
+    return Starter(text, job, holders(database, job, protected, declined))
 
 
 def render(job: Job, **context: Any) -> str:
@@ -96,15 +103,9 @@ def _people_and_links(
     """Return the likeliest label for people, and the types that join its nodes, commonest first."""
     found = []
     for label in labels:
-        places = [{"label": quoted(label), "type": quoted(name)} for name in types]
-        counts = [database.value(statement("link_count", None, **place)) for place in places]
-        among = [
-            name
-            for count, name, place in sorted(zip(counts, types, places, strict=True), reverse=True)
-            if count and database.value(statement("links_within", None, **place))
-        ]
-        if among:
-            found.append((_resembles(label, _PEOPLE), sum(counts), label, among))
+        if counts := types_between(database, label, types):
+            among = sorted(counts, key=counts.__getitem__, reverse=True)
+            found.append((_resembles(label, _PEOPLE), sum(counts.values()), label, among))
     if not found:
         raise UnbubbleError(
             "No relationship joins two nodes of one label, so there is no network to work on. "

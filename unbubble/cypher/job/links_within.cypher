@@ -1,6 +1,5 @@
-// Whether a sample of a type's relationships has one between two nodes of the label.
-MATCH (:{{label}})-[:{{type}}]->(b)
-WITH b LIMIT 10000
-WITH b WHERE b:{{label}}
+// Whether a type joins two nodes of the label.
+MATCH (a:{{label}})-[:{{type}}]->(b:{{label}})
+WHERE a <> b
 RETURN true AS found
 LIMIT 1
