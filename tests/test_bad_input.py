@@ -161,6 +161,8 @@ def test_types_that_join_no_two_people_stop_nothing(people):
     ("change", "settings", "message"),
     [
         ("SET p.city = CASE p.id WHEN 299 THEN [1] ELSE p.id END", {"properties": "city"}, "lists"),
+        ("SET p.age = 15 + p.id % 30", {"protected": "age", "numeric": "age"}, "`filter`"),
+        ("SET p.score = p.id / 7.0", {"protected": "score"}, "under `numeric`"),
         ("-[r:KNOWS]->() SET r.w = -1", {"weight": "w"}, "negative or infinite"),
         (
             "SET p.score = p.id",

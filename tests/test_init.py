@@ -92,6 +92,8 @@ def test_guesses_can_be_overruled_and_a_config_is_not_lost(neo):
     [
         ("DETACH DELETE p", [], "Load the graph first"),
         ("SET p = {id: p.id}", [], "Pass --protected"),
+        ("SET p = {id: p.id, age: 15 + p.id % 9, nick: 'n' + p.id}", [], "Pass --protected"),
+        ("SET p = {id: p.id, sex: ['f', 'Refused'][p.id % 2]}", [], "Pass --protected"),
         ("SET p.x = 1", ["--label", "Persons"], "Did you mean 'Person'?"),
         ("SET p.x = 1", ["--protected", "Gender"], "Did you mean 'gender'?"),
     ],

@@ -1,9 +1,12 @@
 """Check a job against its database, before anything is written."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from unbubble.attribute import Attribute, Value, spelling
+from unbubble.attribute.values import NO_VALUE
 from unbubble.config import Job
 from unbubble.connector.database import Database
 from unbubble.connector.link_types import check_types, require_links
@@ -50,12 +53,12 @@ def preflight(database: Database, job: Job) -> Census:
         attribute = Attribute.from_values(name, values, numeric=numeric, declined=job.declined)
         if name in job.protected:
             attribute.require_variety()
-            if found := refusals(values, job.declined):
+            if found := refusals(values, [*job.declined, *NO_VALUE]):
                 unlisted[name] = holders(database, job, name, found)
     return Census(people, links, warnings, unlisted)
 
 
-def holders(database: Database, job: Job, name: str, values: list[str]) -> dict[str, int]:
+def holders(database: Database, job: Job, name: str, values: Sequence[Value]) -> dict[Any, int]:
     """Count the people who have each of these values."""
     text = statement("value_holders", job, property=quoted(name))
     return {row[0]: row[1] for row in database.read(text, values=values, **filter_values(job))}

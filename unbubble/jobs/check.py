@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from unbubble.algorithms.fairness import make_reranker
 from unbubble.algorithms.inference import make_model
 from unbubble.algorithms.predictors import make_predictor
+from unbubble.attribute.checks import require_usable
 from unbubble.config import Job
 from unbubble.connector.database import Database
 from unbubble.connector.preflight import Census, preflight
@@ -49,8 +50,9 @@ def check_in_full(database: Database, name: str, job: Job) -> Readiness:
     census, needs = check_job(database, job)
     with workers(job.dask):
         graph = read_graph(database, name, job)
+    mixing = job.suggest and (job.fairness != "off" or job.predictor == "flip")
     for attribute in graph.protected:
-        attribute.require_variety()
+        require_usable(attribute, mixing=mixing)
         if job.infer != "off":
             make_model(job.infer, job.seed, **job.infer_options).admit(graph, attribute)
     suggestions = graph.n * min(job.top_k, graph.n - 1) * job.suggest

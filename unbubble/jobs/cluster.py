@@ -98,7 +98,7 @@ def _result(client: Any, future: Any) -> tuple[np.ndarray, ...]:
             return future.result(_LOOK_SECONDS)
         except TimeoutError:
             if future.status == "error":
-                raise
+                return future.result()
             _require_workers(client)
 
 

@@ -6,9 +6,12 @@ from dataclasses import dataclass
 from importlib.resources import files
 from typing import Any
 
+import numpy as np
 import tomli_w
 from jinja2 import Environment, StrictUndefined
 
+from unbubble.attribute import Attribute
+from unbubble.attribute.checks import require_usable
 from unbubble.config import Job
 from unbubble.connector.database import Database
 from unbubble.connector.link_types import types_between
@@ -62,15 +65,16 @@ def draft(database: Database, label: str | None, protected: str | None) -> Start
         raise UnbubbleError(
             f"No {label} has the property {protected!r}. {near_match(protected, others)}"
         )
-    values = {
-        name: distinct_values(database, validated(Job, given | {"protected": name}), name)
+    jobs = {
+        name: validated(Job, given | {"protected": name})
         for name in ([protected] if protected else others)
     }
-    usable = [name for name, found in values.items() if _are_groups(found)]
+    values = {name: distinct_values(database, job, name) for name, job in jobs.items()}
+    usable = [name for name, job in jobs.items() if _are_groups(database, job, values[name])]
     usable.sort(key=lambda name: (not _resembles(name, _SENSITIVE), len(values[name])))
     if not (protected := protected or next(iter(usable), None)):
         raise UnbubbleError(f"No property of {label} looks like a set of groups. Pass --protected.")
-    job = validated(Job, given | {"protected": protected})
+    job = jobs[protected]
     declined = refusals(values[protected], [])
     text = render(
         job,
@@ -131,9 +135,19 @@ def _key(database: Database, label: str, names: list[str]) -> str:
     )
 
 
-def _are_groups(values: list[Any]) -> bool:
-    plain = all(isinstance(value, str | int) for value in values)
-    return plain and 2 <= len(values) < MOST_VALUES
+def _are_groups(database: Database, job: Job, values: list[Any]) -> bool:
+    """Tell whether the job's attribute is a set of groups that a run would accept."""
+    if len(values) >= MOST_VALUES or not all(isinstance(value, str | int) for value in values):
+        return False
+    (name,) = job.protected
+    counts = holders(database, job, name, values)
+    places = np.repeat(np.arange(len(counts)), np.array(list(counts.values()), int))
+    attribute = Attribute.from_distinct(name, list(counts), places, declined=refusals(values, []))
+    try:
+        require_usable(attribute, mixing=True)
+    except UnbubbleError:
+        return False
+    return True
 
 
 def _resembles(name: str, stems: Sequence[str]) -> bool:
