@@ -1,7 +1,7 @@
 """What the product achieves on real graphs, with a tenth of the edges hidden from it.
 
-docs/accuracy.md has the full tables. These take one split of four mid-sized schools; class year,
-whose margin is thinner than one split's noise, takes the table's five schools and three splits.
+docs/accuracy.md has the full tables. Class year takes the same eight schools and three splits, and
+the rest one split of the four mid-sized schools.
 """
 
 from dataclasses import replace
@@ -18,6 +18,7 @@ from unbubble.algorithms.predictors.learned import Learned
 from unbubble.algorithms.trials import by_band
 
 SCHOOLS = ("haverford76", "swarthmore42", "amherst41", "johnshopkins55")
+ALL_SCHOOLS = (*SCHOOLS, "cornell5", "reed98", "caltech36", "smith60")
 pytestmark = pytest.mark.xdist_group("schools")
 
 
@@ -26,10 +27,11 @@ def school(name, seed=1):
     return Hidden(datasets.load(name, "gender", "year"), seed)
 
 
-def mean_figures(attribute, **options):
-    """Return the mean recall over Adamic-Adar's, accepted modred, and cover of the interval."""
+@cache
+def figures(attribute, **options):
+    """Return each run's recall over Adamic-Adar's, accepted modred, and cover by its interval."""
     rows = []
-    names, seeds = ([*SCHOOLS, "cornell5"], range(3)) if attribute == "year" else (SCHOOLS, [1])
+    names, seeds = (ALL_SCHOOLS, range(3)) if attribute == "year" else (SCHOOLS, [1])
     for name, seed in product(names, seeds):
         hidden = school(name, seed)
         result = unbubble.suggest(hidden.graph, protected=attribute, seed=seed, **options)
@@ -38,26 +40,30 @@ def mean_figures(attribute, **options):
         rows.append(
             [hidden.hits(result).size / hidden.plain_hits(), real, shown.low < real < shown.high]
         )
-    return np.mean(rows, axis=0)
+    return np.array(rows)
 
 
 def test_fairness_off():
-    assert mean_figures("gender", fairness="off")[0] >= 1.40
+    assert figures("gender", fairness="off")[:, 0].mean() >= 1.40
 
 
-@pytest.mark.parametrize(
-    ("attribute", "predictor", "least_recall", "least_modred"),
-    [
-        ("gender", "resource-allocation", 0.88, 0.5),
-        ("gender", "learned", 1.30, 0.7),
-        ("year", "learned", 1.25, 0.2),
-    ],
-)
-def test_more_accurate_and_less_segregating(attribute, predictor, least_recall, least_modred):
-    recall, modred, covered = mean_figures(attribute, predictor=predictor)
+CASES = [
+    ("gender", {"predictor": "resource-allocation"}, 0.88, 0.5),
+    ("gender", {}, 1.30, 0.7),
+    ("year", {"public": "year"}, 1.24, 0.29),
+]
+
+
+@pytest.mark.parametrize(("attribute", "options", "least_recall", "least_modred"), CASES)
+def test_more_accurate_and_less_segregating(attribute, options, least_recall, least_modred):
+    recall, modred, _ = figures(attribute, **options).mean(axis=0)
     assert recall >= least_recall
     assert modred >= least_modred
-    assert covered >= 0.75
+
+
+def test_the_reported_interval_holds_what_the_hidden_links_show():
+    covered = np.concatenate([figures(name, **options)[:, 2] for name, options, *_ in CASES])
+    assert covered.mean() >= 0.92
 
 
 @pytest.mark.parametrize(

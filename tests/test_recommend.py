@@ -92,7 +92,9 @@ def test_each_attribute_has_its_own_target():
 
     def run(**targets):
         options = PLAIN | {"protected": ["gender", "age"], "max_accuracy_loss": 0.3}
-        return unbubble.suggest(hidden.graph, **options, target_modred=targets)
+        return unbubble.suggest(
+            hidden.graph, **options, public=["gender", "age"], target_modred=targets
+        )
 
     gender_only, both = run(gender=0.8, age=-10), run(gender=0.8, age=0)
     assert gender_only.summary.attributes[1].strength == 0

@@ -88,7 +88,13 @@ def judged(low, high, run=None, **changes):
         (-90, -50, {"q_before": 0.0005}, "bad", "suggestions add some"),
         (1, 2, {"q_before": -0.2}, "unsure", "Little or no segregation"),
         (-2, -1, {"run": {"fairness": "off"}}, "bad", "Fairness is off.*add to segregation"),
-        (1, 2, {"run": {"rehearsed": False}}, "unsure", "Too small to rehearse.*overpromise"),
+        (
+            1,
+            2,
+            {"run": {"rehearsed": False}},
+            "unsure",
+            "Too little evidence.*too small to rehearse",
+        ),
     ],
 )
 def test_the_verdict_claims_only_what_the_interval_shows(low, high, changes, tone, words):
@@ -111,7 +117,7 @@ def test_the_verdict_gives_its_cautions():
 
 def test_a_graph_too_small_to_rehearse_still_gets_a_page():
     page = page_of(summary_of(nx.karate_club_graph(), "club"))
-    assert "Too small to rehearse" in page
+    assert "too small to rehearse" in page
     assert "There is no curve" in page
     assert "No group has 10 people" in page_of(
         summary_of(nx.karate_club_graph().subgraph(range(5, 14)), "club")

@@ -47,21 +47,23 @@ class Outcome:
             return math.nan, math.nan
         kept = self.total / plain.total
         # The two rankings share most hits, so the error comes from the people whose hits differ.
-        spread = np.square(self.hits - kept * plain.hits).sum() * self.graph.ends_of_a_link
-        return 1 - kept, math.sqrt(spread) / plain.total
+        # One more is added, since a few hits that happen to agree are no proof of no loss.
+        spread = np.square(self.hits - kept * plain.hits).sum() + 1
+        return 1 - kept, math.sqrt(spread * self.graph.ends_of_a_link) / plain.total
 
     @cached_property
     def total(self) -> float:
         return float(self.hits.sum())
 
 
-def play(trials: Sequence[Trial], rank: Callable[[Pool], Lists]) -> Outcome:
-    """Rank each trial's pool, and count the suggestions that would be accepted."""
+def play(trials: Sequence[Trial], rank: Callable[[Pool], Lists], cap: int = 0) -> Outcome:
+    """Rank and pad each trial's pool, and count the suggestions that would be accepted."""
     graph = trials[0].pool.graph
     hits, expected, accepted = np.zeros(graph.n), np.zeros(graph.n), []
     for pool, links in trials:
         lists = rank(pool)
         expected += np.sum(lists.scores, axis=1, where=lists.filled)
+        lists = lists.padded(pool.graph, cap)
         found = lists.pairs(links.contains_rows(lists.targets))
         hits += np.bincount(found.sources, minlength=graph.n)
         accepted.append(found.simple(directed=graph.directed)[:2])

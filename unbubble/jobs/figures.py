@@ -1,7 +1,6 @@
 """Measure a finished set of lists, on the hidden links that no fitting or tuning has seen."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
@@ -10,7 +9,6 @@ import numpy as np
 
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.holdout import HIDDEN_SHARE, REHEARSAL_SHARE, TUNING_SHARE
-from unbubble.algorithms.lists import Lists, Pool
 from unbubble.algorithms.measures.segregation import Segregation, segregation, segregation_of
 from unbubble.algorithms.trials import FEWEST_ACCEPTED, Outcome, Trial, play
 from unbubble.attribute import Attribute
@@ -37,12 +35,9 @@ class Evidence:
 
     @classmethod
     def gather(cls, trials: list[Trial], reranker: Reranker) -> Self:
-        def padded(rank: Callable[[Pool], Lists], cap: int) -> Outcome:
-            return play(trials, lambda pool: rank(pool).padded(pool.graph, cap))
-
-        plain = padded(lambda pool: pool.top(reranker.goal.k), 0)
+        plain = play(trials, lambda pool: pool.top(reranker.goal.k))
         hidden = np.sum([np.diff(links.indptr) for _, links in trials], axis=0)
-        fair, *variants = (padded(one.rank, one.cap) for one in [reranker, *reranker.variants()])
+        fair, *variants = (play(trials, r.rank, r.cap) for r in [reranker, *reranker.variants()])
         measured = REHEARSAL_SHARE * len(trials) * (1 - TUNING_SHARE)
         return cls(plain, fair, variants, hidden, HIDDEN_SHARE / measured)
 

@@ -163,7 +163,7 @@ class Modred(Reranker):
         return changed
 
     def _read(self, trials: Sequence[Trial], plain: Outcome) -> _Reading:
-        fair = play(trials, self.rank)
+        fair = play(trials, self.rank, self.cap)
         attributes = fair.graph.protected
         group_losses = []
         for attribute in attributes:
