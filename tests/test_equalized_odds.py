@@ -59,7 +59,7 @@ def test_the_job_withholds_one_kind_and_never_for_an_inferred_value():
     chosen = {"fairness": "equalized-odds", "infer": "one-hop", "store_inferred": True}
     graph = graph_of("several", 600)
     graph = replace(graph, protected=graph.protected[:1])
-    found = recommend(graph, settings_of(graph, top_k=40, **chosen)).suggestions
+    found = recommend(graph, settings_of(graph, top_k=40, public="gender", **chosen)).suggestions
     changed = found.pairs.take(found.columns["score"] != found.columns["fair_score"])
     first, second = (graph.protected[0].codes[end] for end in changed[:2])
     assert len(set(first == second)) == 1

@@ -165,16 +165,17 @@ def test_lists_change_little_when_the_graph_does():
     assert len(before & after) > 0.85 * len(after)
 
 
-def test_inference_helps_when_most_values_are_undeclared():
+@pytest.mark.parametrize(("public", "gain"), [(["gender"], 0.3), ([], 0.15)])
+def test_inference_helps_when_most_values_are_undeclared(public, gain):
     hidden = Hidden(generate(6000, edges_per_person=20, lean=0.08))
     truth = hidden.graph.protected[0]
     codes = np.where(np.random.default_rng(0).random(6000) < 0.7, -1, truth.codes).astype(np.int32)
     graph = replace(hidden.graph, protected=(replace(truth, codes=codes),))
     blind, seeing = (
-        hidden.accepted_modred(unbubble.suggest(graph, **PLAIN, infer=method), truth)
+        hidden.accepted_modred(unbubble.suggest(graph, **PLAIN, infer=method, public=public), truth)
         for method in ("off", "decoupled")
     )
-    assert seeing > blind + 0.3
+    assert seeing > blind + gain
 
 
 def test_a_run_that_cannot_fit_is_refused_at_once(monkeypatch):

@@ -78,6 +78,11 @@ class Settings(Strict):
         return validated(type(self), kept | dict(changes), "Options")
 
     @property
+    def mixes(self) -> bool:
+        """Whether suggestions are steered across the protected attributes."""
+        return self.fairness != "off" or self.predictor == "flip"
+
+    @property
     def secret(self) -> bool:
         """Whether values are inferred, and nothing that is stored may give them away."""
         return self.infer != "off" and not self.store_inferred

@@ -51,7 +51,7 @@ def generate(
         protected=[Attribute.from_values("gender", stated.tolist())],
         properties=[
             Attribute.from_values("city", community.tolist()),
-            Attribute.from_values("age", age.round().tolist(), numeric=True),
+            Attribute.from_values("age", age.round().clip(18).tolist(), numeric=True),
         ],
     )
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 
 from unbubble.algorithms.inference import METHODS
 from unbubble.algorithms.predictors import make_predictor
+from unbubble.attribute.checks import require_usable
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph import Graph
 from unbubble.jobs import protocols
@@ -56,7 +57,7 @@ def plan_of(**given: Any) -> Plan:
 def evaluate(graph: Graph, settings: Settings, plan: Plan) -> Comparison:
     """Run every predictor with every post-processor, or else every inference method."""
     for attribute in graph.protected:
-        attribute.require_variety()
+        require_usable(attribute, mixing=False)
     shared: dict[str, Any] = {"protocol": plan.protocol, "repeats": plan.repeats}
     if plan.protocol == "inference":
         return Comparison(**shared, curve=_inference_curve(graph, settings, plan))

@@ -15,6 +15,7 @@ from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import LinkPredictor
 from unbubble.algorithms.ranking import rank_in_full
 from unbubble.algorithms.rehearsal import make_pool, plan_splits, rehearse
+from unbubble.attribute.checks import require_usable
 from unbubble.graph import Graph
 from unbubble.jobs.budget import require_room
 from unbubble.jobs.cluster import workers
@@ -101,7 +102,7 @@ def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) ->
 def fill_gaps(graph: Graph, settings: Settings) -> tuple[Graph, list[str]]:
     """Return the graph with inferred values, if the settings ask, and a note on each attribute."""
     for attribute in graph.protected:
-        attribute.require_variety()
+        require_usable(attribute, mixing=settings.mixes)
     if settings.infer == "off":
         return graph, []
     with step("Inferring undeclared values"):

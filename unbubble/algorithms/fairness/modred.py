@@ -39,6 +39,7 @@ from unbubble.graph import Edges, Graph
 TARGET, BUDGET, ROOM, NO_EVIDENCE = "target", "accuracy budget", "no room", "no evidence"
 STRONGEST = 10.0
 _MOST_STEPS, _SLACK = 40, 0.03
+_HALVINGS, _LONG_STRIDE = 2, 0.4
 # The default cap, in lists of k. It is doubled until it costs no more than its share of the budget.
 _CAP_IN_K, _CAP_SHARE = 3, 0.25
 # A group's loss leans on the model's expectation as much as on this many hits.
@@ -116,6 +117,18 @@ class Modred(Reranker):
             then = self._read(trials, plain)
             if self._protect_groups(before.max(), now, then):
                 then = self._read(trials, plain)
+            for _ in range(_HALVINGS):
+                # A straight line across a long stride would overshoot the target.
+                stride = now.segregation - then.segregation > _LONG_STRIDE * abs(today)
+                if not (rising & stride & (then.segregation < goals)).any():
+                    break
+                after, self.strengths = self.strengths, (before + self.strengths) / 2
+                halfway = self._read(trials, plain)
+                met = (rising & (halfway.segregation < goals)).any()
+                if met or halfway.loss > self.goal.max_loss:
+                    then = halfway
+                else:
+                    before, now, self.strengths = self.strengths, halfway, after
             affordable = _crossing(now.loss, then.loss, self.goal.max_loss)
             reached = np.where(rising, _crossing(-now.segregation, -then.segregation, -goals), 2)
             share = min(reached.min(), affordable, 1)
