@@ -78,8 +78,10 @@ def test_a_scheduler_that_is_not_there(monkeypatch):
 
 @pytest.mark.parametrize("address", ["nonsense://127.0.0.1:1", "tcp://127.0.0.1:port"])
 def test_an_address_that_is_none(address):
+    before = set(threading.enumerate())
     with pytest.raises(UnbubbleError, match="correct `dask`"), workers(address):
         pass
+    assert not [t for t in set(threading.enumerate()) - before if t.name == "IO loop"]
 
 
 def fault_of(address, work):

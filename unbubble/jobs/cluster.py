@@ -1,9 +1,10 @@
 """Send blocks of people to the workers of a Dask cluster."""
 
+import gc
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from importlib.metadata import version
 from typing import Any
@@ -31,14 +32,17 @@ def workers(address: str | None) -> Iterator[None]:
             "pip install '.[dask]'"
         ) from None
     with _quiet():
-        try:
-            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        client = None
         # What Dask raises depends on how the address is wrong, and on what answers there.
-        except Exception:
+        with suppress(Exception):
+            client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        if client is None:
+            # The half-made client closes when collected, which at a later moment can deadlock Dask.
+            gc.collect()
             raise UnbubbleError(
                 f"No Dask scheduler answers at {address}. Start it, correct `dask`, or leave it "
                 "out."
-            ) from None
+            )
         with client:
             token = runner.set(partial(_on_cluster, client))
             try:
