@@ -141,7 +141,7 @@ def test_a_run_beside_a_busy_application(neo, monkeypatch):
         if "targets" not in parameters:
             return write(database, text, **parameters)
         writer.wait_for_steps(4)
-        poller.wait_for_steps(2)
+        poller.wait_for_steps(4)
         started, rows = time.monotonic(), write(database, text, **parameters)
         writes.update(dict.fromkeys(parameters["people"], (started, time.monotonic())))
         return rows
@@ -170,7 +170,8 @@ def test_a_run_beside_a_busy_application(neo, monkeypatch):
                 elif started > committed:
                     assert staying(seen) == staying(new[person])
         half_written += len(runs - {None}) == 2
-    assert half_written >= 5
+    # Ten batches go two at a time. Each of the four pauses between pairs holds three whole polls.
+    assert half_written >= 9
     assert len(set(changed_in_the_read)) > 1
 
     barred = 0
