@@ -19,7 +19,7 @@ from unbubble.connector.runs import settle, standing
 from unbubble.errors import UnbubbleError
 from unbubble.jobs.child import GRACE_SECONDS, Ending, Launcher
 from unbubble.jobs.cron import Cron
-from unbubble.jobs.metrics import write_metrics
+from unbubble.jobs.metrics import start_metrics, write_metrics
 from unbubble.jobs.status import owed_since
 from unbubble.progress import log
 
@@ -36,6 +36,7 @@ class CronTrigger(BaseTrigger):
 
 def serve(config: Config, launcher: Launcher, poll_seconds: float) -> None:
     """Tend every job until KeyboardInterrupt."""
+    start_metrics(config)
     with Database(config.neo4j) as database:
         tenders = [_Tender(config, name, database, launcher, poll_seconds) for name in config.jobs]
         clock = BackgroundScheduler(timezone=UTC)
