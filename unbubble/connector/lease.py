@@ -6,13 +6,14 @@ from secrets import token_hex
 from threading import Event, Thread
 from typing import Any, Self
 
-from unbubble.connector.database import Database
+from unbubble.connector.database import Database, Locked
 from unbubble.cypher import statement
 from unbubble.errors import UnbubbleError
 from unbubble.progress import log
 
 # MERGE makes duplicates without these.
-_UNIQUE = {"UnbubbleLease": "job", "UnbubbleRun": "id"}
+_UNIQUE = {"UnbubbleLease": "job", "UnbubbleRun": "id", "UnbubbleSecret": "name"}
+_NOTHING = "RETURN true AS result"
 
 
 class LeaseError(UnbubbleError):
@@ -50,7 +51,13 @@ class Lease:
         `reading` runs first, in the same transaction, and hands it `found`.
         """
         text = statement("fenced", reading=reading, body=body)
-        rows = self.database.write(text, **self._identity, **parameters)
+        try:
+            rows = self.database.write(text, **self._identity, **parameters)
+        except Locked:
+            # The write kept the renewer waiting, and its own renewal was rolled back.
+            if body != _NOTHING:
+                self.renew()
+            raise
         if not rows:
             raise LeaseError(
                 f"This run of {self.job!r} stalled past its lease, and another took over. It wrote "
@@ -59,7 +66,7 @@ class Lease:
         return rows[0]["result"]
 
     def renew(self) -> None:
-        self.write("RETURN true AS result")
+        self.write(_NOTHING)
 
     def discard(self) -> None:
         """Delete the lease's node, which otherwise stays for the next run."""

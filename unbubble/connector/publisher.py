@@ -1,5 +1,6 @@
 """Write lists: each person's in one transaction, in a way that is safe to replay."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,10 +12,13 @@ from unbubble.connector.lease import Lease
 from unbubble.cypher import filter_values, quoted, statement
 from unbubble.graph import Edges
 from unbubble.progress import step
+from unbubble.validation import is_spliceable
 
 # Writing locks both ends, so transactions are kept to a fraction of a second.
 RELATIONSHIPS_PER_BATCH = 2_500
 _SCANNED_AT_ONCE = 100_000
+# What any run may have put on a suggestion. Every other property is the application's.
+_OURS = re.compile(r"score|fair_score|rank_before|mutual|fallback|reason|modred|modred_.+")
 
 
 def publish(
@@ -24,7 +28,8 @@ def publish(
     # `rank` is counted at write time, so that it has no gaps where someone has left since the read.
     names = [name for name in columns if name != "rank"]
     fields = ", ".join(f"{quoted(name)}: $c{at}[i]" for at, name in enumerate(names))
-    texts = statement("publish", job, columns=fields), statement("publish_check", job)
+    gone = "".join(f", {quoted(name)}: null" for name in _dropped(lease, columns))
+    texts = statement("publish", job, columns=fields, gone=gone), statement("publish_check", job)
     starts = np.searchsorted(pairs.sources, np.arange(len(keys) + 1, dtype=pairs.sources.dtype))
 
     def write(people: slice) -> list[int]:
@@ -46,6 +51,16 @@ def publish(
         written, kept = map(sum, zip(*batches, strict=True))
         counts.update(written=written, kept=kept, removed_from_leavers=drop_stale_lists(lease))
     return counts
+
+
+def _dropped(lease: Lease, columns: Mapping[str, np.ndarray]) -> list[str]:
+    """Return the properties that an earlier run may have written, and this one does not."""
+    names = lease.database.read(statement("names"))[0]["properties"]
+    return [
+        name
+        for name in names
+        if _OURS.fullmatch(name) and name not in columns and is_spliceable(name)
+    ]
 
 
 def drop_stale_lists(lease: Lease) -> int:

@@ -1,16 +1,26 @@
 // Replaces the lists of the people that publish_check found. Relationships that stay are updated
-// in place, which is much the cheaper. The old lists are read under the lease, so a replay is safe.
+// in place, which is much the cheaper and keeps the application's properties; a null removes one
+// of ours. The old lists are read under the lease, so a replay is safe.
 UNWIND found AS person
 WITH person[0] AS a, person[1] AS rows, person[2] AS others
 WITH a, rows, others, [(a)-[s:SUGGESTED]->() WHERE s.job = $job | s] AS old
-WITH a, old, rows, others, [s IN old | endNode(s)] AS before
+WITH collect([a, old, rows, others, [s IN old | endNode(s)]]) AS lists
+// The commit would take these locks, in this order, but there a wait for them cannot be ended.
+CALL (lists) {
+  UNWIND lists AS list
+  UNWIND [list[0]] + list[3] + list[4] AS person
+  WITH DISTINCT person ORDER BY person
+  SET person += {}
+}
+UNWIND lists AS list
+WITH list[0] AS a, list[1] AS old, list[2] AS rows, list[3] AS others, list[4] AS before
 WITH a, old, rows, others,
      [b IN others | CASE WHEN b IN before THEN head([s IN old WHERE endNode(s) = b]) END] AS kept
 FOREACH (s IN [s IN old WHERE NOT coalesce(s IN kept, false)] | DELETE s)
 WITH a, rows, others, kept
 UNWIND range(0, size(rows) - 1) AS place
 WITH a, others[place] AS b, kept[place] AS s, rows[place] AS i, place
-SET s = {job: $job, run: $run, rank: place + 1, {{columns}}}
+SET s += {run: $run, rank: place + 1, {{columns}}{{gone}}}
 FOREACH (_ IN CASE WHEN s IS NULL THEN [1] ELSE [] END |
   CREATE (a)-[:SUGGESTED {job: $job, run: $run, rank: place + 1, {{columns}}}]->(b)
 )
