@@ -17,6 +17,7 @@ from unbubble.cli import app
 from unbubble.connector import offers
 from unbubble.connector.memory import from_networkx
 from unbubble.graph import Edges
+from unbubble.jobs.audit_text import describe_audit
 
 TEAMS = ["[red]a[/red]", "b", "组", None]
 
@@ -38,8 +39,11 @@ def q(g, pairs):
 
 
 @pytest.mark.parametrize("directed", [False, True])
-def test_figures_equal_a_recomputation(directed):
+@pytest.mark.parametrize("segregated", [False, True])
+def test_figures_equal_a_recomputation(directed, segregated):
     g, suggested, formed = case(directed)
+    if segregated:
+        g.remove_edges_from([(u, v) for u, v in g.edges if (u - v) % 2])
     found = unbubble.audit(g, protected="team", suggestions=suggested, formed=formed)
     effect, later = found.attributes[0].suggestions, type(g)(formed)
     shown = {(u, v) for u, v in suggested if u != v and not g.has_edge(u, v)}
@@ -55,8 +59,12 @@ def test_figures_equal_a_recomputation(directed):
         effect.q_suggested,
         effect.q_accepted,
     ] == pytest.approx([today, after, q(g, shown), q(g, hits)])
-    assert effect.modred == pytest.approx((today - after) / abs(today))
-    assert effect.accepted_modred.value == pytest.approx((today - q(g, hits)) / abs(today))
+    ratios, text = [effect.modred, effect.accepted_modred.value], str(list(describe_audit(found)))
+    if segregated:
+        assert ratios == pytest.approx([1 - after / today, 1 - q(g, hits) / today])
+    else:
+        assert ratios == [None, None]
+    assert ("modred is given" in text) != segregated == ("Accepted modred is" in text)
     for team, group, row in zip(range(4), effect.groups, effect.mixing, strict=True):
         to_find = sum(len(later[person]) for person in later if person % 4 == team)
         assert group.recall.value == pytest.approx(sum(u % 4 == team for u, _ in hits) / to_find)
@@ -95,6 +103,14 @@ def test_a_number_is_measured_by_assortativity():
     assert [len(attribute.groups) for attribute in found.attributes] == [0, 3]
 
 
+def test_any_age_can_be_audited_but_not_a_group_for_each_person():
+    g, *_ = case(False)
+    nx.set_node_attributes(g, {person: 12 + person / 3 for person in g}, "age")
+    assert unbubble.audit(g, protected="age", numeric="age").attributes[0].declared == 80
+    with pytest.raises(UnbubbleError, match="`numeric`"):
+        unbubble.audit(g, protected="age")
+
+
 def test_small_groups_and_counts_are_never_shown():
     g, suggested, formed = case(False)
     for person, team in ((3, "rare"), (7, "rare"), (11, "no answer")):
@@ -106,7 +122,7 @@ def test_small_groups_and_counts_are_never_shown():
     assert "rare" not in found.model_dump_json()
     assert team.declined is team.suggestions.q_accepted is found.suggestions.recall.value is None
     assert all(kind.true_positive is None for kind in team.suggestions.subgroup_pairs.kinds)
-    assert team.groups[0].share == pytest.approx(20 / 62)
+    assert team.groups[0].share == pytest.approx(20 / 60)
 
 
 @pytest.mark.parametrize("pairs", [[], [(0, 2)]])

@@ -55,7 +55,9 @@ class TestContract:
         assert np.allclose(found[guessed].sum(axis=1), 1) and found[guessed].min() >= 0
         assert macro_auc(city.codes[guessed], found[guessed]) > 0.9
         assert calibration_error(city.codes[guessed], found[guessed]) < 0.08
-        assert f"{guessed.sum()} of 420" in inference.note
+        share = "all or nearly all" if guessed.sum() > 0.9 * 420 else "most"
+        assert f"for {share} of the undeclared" in inference.note
+        assert not {"420", str(guessed.sum()), str(shown.known.sum())} & {*inference.note.split()}
 
     def test_calibration_keeps_the_raw_order(self, method, town):
         graph, gender, *_ = town

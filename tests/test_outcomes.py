@@ -101,5 +101,13 @@ def test_small_counts_are_suppressed_with_their_twins():
     )
 
 
+def test_no_ratio_is_taken_to_a_modularity_that_may_be_chance():
+    same, cross = [(0, b) for b in range(1, 9)], [(0, b) for b in range(20, 26)]
+    figures = tallied(same + cross, same + cross)
+    assert "real_q_accepted" in figures and "real_accepted_modred" not in figures
+    apart = [(a, a + step) for a in (*range(15), *range(20, 35)) for step in (1, 2, 3)]
+    assert "real_accepted_modred" in tallied(apart + cross, apart[:5] + cross)
+
+
 def test_in_a_directed_graph_only_a_link_from_the_list_owner_counts():
     assert tallied([(1, 0), (0, 2)], [(0, 1), (0, 2)], directed=True)["real_accepted"] == 1

@@ -8,10 +8,11 @@ from unbubble.algorithms.measures.homophily import homophily
 from unbubble.algorithms.measures.monophily import group_mixing, reading
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.attribute import Attribute
+from unbubble.attribute.checks import require_usable
 from unbubble.config import Config
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
-from unbubble.jobs.cells import Cells, headcount
+from unbubble.jobs.cells import Cells
 from unbubble.jobs.effect import Offer
 from unbubble.jobs.findings import AttributeAudit, Audit, GroupMixing, LinkChances
 from unbubble.progress import step
@@ -20,7 +21,7 @@ from unbubble.progress import step
 def audit(graph: Graph, suggested: Edges | None = None, formed: Edges | None = None) -> Audit:
     """Measure by declared values. Links that `formed` later are first taken out of the graph."""
     for attribute in graph.protected:
-        attribute.require_variety()
+        require_usable(attribute, mixing=False)
     if formed is not None and suggested is None:
         raise UnbubbleError(
             "The links that formed serve to judge suggestions, and there are none. Give the "
@@ -56,23 +57,30 @@ def stored_suggestions(config: Config, job: str | None, graph: Graph) -> Edges |
 
 def _audited(graph: Graph, attribute: Attribute, offer: Offer | None) -> AttributeAudit:
     cells, today = Cells.of(attribute), segregation_of(graph, attribute)
+    coverage = cells.coverage(attribute)
     return AttributeAudit(
         name=attribute.name,
         numeric=attribute.numeric,
-        declared=np.count_nonzero(attribute.known),
-        declined=headcount(int(attribute.declined.sum())),
+        declared=coverage.declared,
+        declined=coverage.declined,
         modularity=today.value,
+        differs_from_chance=today.differs_from_chance,
         homophily=LinkChances(
             **homophily(attribute, graph.edges, directed=graph.directed)._asdict()
         ),
-        groups=[] if attribute.numeric else _groups(graph, attribute, cells),
+        groups=[] if attribute.numeric else _groups(graph, attribute, cells, coverage.declared),
         cells=cells.names,
         mixing=cells.mixing(graph.edges, both_ways=not graph.directed),
         suggestions=offer.effect(attribute, cells, today) if offer else None,
     )
 
 
-def _groups(graph: Graph, attribute: Attribute, cells: Cells) -> list[GroupMixing]:
+def _groups(graph: Graph, attribute: Attribute, cells: Cells, declared: int) -> list[GroupMixing]:
+    measured = group_mixing(graph, cells.pooled(attribute))[: cells.groups]
+    counted = [
+        group._replace(group=name, size=size, share=size / declared)
+        for group, name, size in zip(measured, cells.names, cells.sizes.tolist(), strict=False)
+    ]
     return [
         GroupMixing(
             name=str(group.group),
@@ -82,5 +90,6 @@ def _groups(graph: Graph, attribute: Attribute, cells: Cells) -> list[GroupMixin
             monophily=group.monophily,
             reading=reading(group),
         )
-        for group in group_mixing(graph, cells.pooled(attribute))[: cells.groups]
+        for group in counted
+        if group.size < declared  # Alone, a group has no share to compare its friends with.
     ]

@@ -20,8 +20,9 @@ def describe_audit(audit: Audit) -> Iterator[Block]:
             judged = audit.suggestions.formed is not None
             yield from _effect(attribute, attribute.suggestions, judged)
     yield (
-        f"Groups of under {FEWEST_PEOPLE} people are pooled or left out. A dash stands for a "
-        f"figure that is not defined, or that rests on under {FEWEST_PAIRS} pairs."
+        f"Any set of under {FEWEST_PEOPLE} people is counted with a larger one, such as the "
+        "undeclared. A dash stands for a figure that is not defined, or that rests on under "
+        f"{FEWEST_PAIRS} pairs."
     )
 
 
@@ -44,7 +45,7 @@ def _today(attribute: AttributeAudit, people: int) -> Iterator[Block]:
     yield (
         f"By {attribute.name}: {attribute.declared:,} people ({attribute.declared / people:.0%}) "
         f"declared a value{declined}. {measure} is {number(attribute.modularity)}"
-        f"{_lean(attribute.modularity)}."
+        f"{_lean(attribute)}."
     )
     unit = "quartile" if attribute.numeric else "group"
     yield Table(
@@ -70,31 +71,36 @@ def _today(attribute: AttributeAudit, people: int) -> Iterator[Block]:
     yield from _matrix("Links, % of each row", attribute.cells, attribute.mixing)
 
 
-def _lean(q: float | None) -> str:
-    if q is None:
+def _lean(attribute: AttributeAudit) -> str:
+    if (q := attribute.modularity) is None:
         return ""
-    if abs(q) < NEAR_ZERO:
+    if abs(q) < NEAR_ZERO or not attribute.differs_from_chance:
         return ": overall, links mix about as chance would"
     return f": links join alike people {'more' if q > 0 else 'less'} often than chance (0) would"
 
 
 def _effect(attribute: AttributeAudit, effect: Effect, judged: bool) -> Iterator[Block]:
     symbol = "r" if attribute.numeric else "Q"
-    yield (
+    text = (
         f"If every suggestion were taken, {symbol} would go from {number(effect.q_before)} to "
-        f"{number(effect.q_after)}: modred is {number(effect.modred, '.2f')}, where above 0 means "
-        f"less segregated. Among the suggested pairs alone, {symbol} is "
-        f"{number(effect.q_suggested)}."
+        f"{number(effect.q_after)}"
     )
+    if effect.modred is not None:
+        text += f": modred is {effect.modred:z.2f}, where above 0 means less segregated"
+    yield f"{text}. Among the suggested pairs alone, {symbol} is {number(effect.q_suggested)}."
     if judged:
-        yield (
-            f"Among the suggestions that became links, {symbol} is {number(effect.q_accepted)}. "
-            f"Accepted modred is {effect.accepted_modred.text()}; 0 means as segregated as before, "
-            "1 as mixed as chance."
-        )
+        text = f"Among the suggestions that became links, {symbol} is {number(effect.q_accepted)}."
+        if effect.accepted_modred.value is not None:
+            text += (
+                f" Accepted modred is {effect.accepted_modred.text()}; 0 means as segregated as "
+                "before, 1 as mixed as chance."
+            )
+        yield text
     else:
         yield "Lists can look mixed while the accepted links are not. --formed measures those."
-    if effect.q_before is not None and abs(effect.q_before) < NEAR_ZERO:
+    if not attribute.differs_from_chance:
+        yield f"Today's {symbol} cannot be told from 0, so no modred is given."
+    elif effect.q_before is not None and abs(effect.q_before) < NEAR_ZERO:
         yield f"Modred divides by a {symbol} near zero here, so go by the values of {symbol}."
     width = 4 if judged else 3
     yield Table(

@@ -8,7 +8,7 @@ from unbubble.algorithms.measures.segregation import Segregation, segregation
 from unbubble.attribute import Attribute
 from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.jobs import estimates
-from unbubble.jobs.cells import FEWEST_PAIRS, Cells
+from unbubble.jobs.cells import Cells, enough
 from unbubble.jobs.findings import Effect, Gap, Offered, PairKind, Parity, Reach
 from unbubble.jobs.summary import Estimate
 
@@ -42,17 +42,17 @@ class Offer:
             segregation(attribute, pairs, directed=self.graph.directed)
             for pairs in (self.graph.edges.joined(self.pairs), self.pairs, self.accepted)
         )
-        enough, people = accepted.links >= FEWEST_PAIRS, cells.total(np.ones(self.graph.n))
+        told, people = enough(accepted.links), cells.sizes
         recalls = map(self._recall, cells.total(self.found), cells.total(self.to_find))
         exposures = estimates.exposure(cells, self.shown)
         return Effect(
             q_before=today.value,
             q_after=after.value,
             modred=today.modred(after.value),
-            q_suggested=suggested.value if suggested.links >= FEWEST_PAIRS else None,
-            q_accepted=accepted.value if enough else None,
+            q_suggested=suggested.value if enough(suggested.links) else None,
+            q_accepted=accepted.value if told else None,
             accepted_modred=(
-                estimates.accepted_modred(today, accepted, self.accepted) if enough else Estimate()
+                estimates.accepted_modred(today, accepted, self.accepted) if told else Estimate()
             ),
             groups=[
                 Reach(name=name, people=int(size), exposure=exposure, recall=recall)
@@ -93,10 +93,10 @@ class Offer:
         linked, suggested, formed, accepted = counts
         rates = Rates.of(possible - linked, suggested, formed, accepted)
         bases = (possible - linked, formed, (possible - linked - formed) * self.judged)
-        rates = Rates(*np.where(np.array(bases) >= FEWEST_PAIRS, rates, np.nan))
+        rates = Rates(*np.where(enough(np.array(bases)), rates, np.nan))
         # A rate from a small count is not shown, but stays in the gaps: it may be the worst.
         parts = np.array([suggested, accepted, suggested - accepted])
-        shown = np.where(parts >= FEWEST_PAIRS, rates, np.nan).T
+        shown = np.where(enough(parts), rates, np.nan).T
         return Parity(
             kinds=[
                 PairKind(name=name, suggested=a, true_positive=b, false_positive=c)

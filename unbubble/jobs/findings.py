@@ -71,6 +71,8 @@ class AttributeAudit(Frozen):
     declined: int | None
     modularity: Figure
     """Q, or the assortativity coefficient r if the attribute is numeric."""
+    differs_from_chance: bool
+    """False when it cannot be told from 0. Every modred is then None."""
     homophily: LinkChances
     groups: list[GroupMixing]
     cells: list[str]

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
 from unbubble.jobs import estimates
-from unbubble.jobs.cells import FEWEST_PAIRS
+from unbubble.jobs.cells import enough
 from unbubble.jobs.summary import Estimate, Figure, Summary
 
 Record = Mapping[str, Any]
@@ -21,8 +21,8 @@ class Uptake(NamedTuple):
 
     @classmethod
     def of(cls, name: str, offered: int, accepted: int) -> Self:
-        few = 0 < accepted < FEWEST_PAIRS or offered < FEWEST_PAIRS
-        return cls(name, offered, Estimate() if few else estimates.share(accepted, offered))
+        told = enough(accepted or offered)
+        return cls(name, offered, estimates.share(accepted, offered) if told else Estimate())
 
 
 class Outcomes(NamedTuple):
@@ -41,12 +41,12 @@ class Outcomes(NamedTuple):
             return None
         ranks = (record.get(f"real_{what}_by_rank", []) for what in ("offered", "accepted"))
         kinds = {"same": "Same group", "cross": "Different groups"}
-        enough = record["real_accepted"] >= FEWEST_PAIRS
+        told = enough(record["real_accepted"])
         return cls(
             record["real_offered"],
             record["real_accepted"],
-            record.get("real_q_accepted") if enough else None,
-            record.get("real_accepted_modred") if enough else None,
+            record.get("real_q_accepted") if told else None,
+            record.get("real_accepted_modred") if told else None,
             [
                 Uptake.of(f"Rank {rank}", *counts)
                 for rank, counts in enumerate(zip(*ranks, strict=False), 1)

@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from unbubble.algorithms.measures.homophily import same_and_cross
-from unbubble.algorithms.measures.segregation import modred, segregation, segregation_of
+from unbubble.algorithms.measures.segregation import segregation, segregation_of
 from unbubble.config import Job
 from unbubble.connector.lease import Lease
 from unbubble.connector.offers import read_offers
 from unbubble.connector.runs import note_run
 from unbubble.cypher import statement
 from unbubble.graph import NO_EDGES, Edges, Graph
-from unbubble.jobs.cells import FEWEST_PAIRS
+from unbubble.jobs.cells import enough
 from unbubble.progress import step
 from unbubble.settings import MAX_TOP_K
 
@@ -62,15 +62,15 @@ def tally(graph: Graph, offers: Iterable[tuple[Edges, np.ndarray]]) -> dict[str,
     links = accepted.simple(directed=graph.directed)
     link_mix = same_and_cross(groups, links)
     # A small count takes its twin with it, or it would follow from the total.
-    if offered_mix.min() >= FEWEST_PAIRS:
+    if enough(offered_mix.min()):
         figures["real_offered_same"], figures["real_offered_cross"] = offered_mix.tolist()
-    if link_mix.min() >= FEWEST_PAIRS:
+    if enough(link_mix.min()):
         same, cross = same_and_cross(groups, accepted).tolist()
         figures |= {"real_accepted_same": same, "real_accepted_cross": cross}
-    if link_mix.sum() >= FEWEST_PAIRS:
+    if enough(link_mix.sum()):
         q = segregation(attribute, links, directed=graph.directed).value
         figures["real_q_accepted"] = q
-        figures["real_accepted_modred"] = modred(segregation_of(graph, attribute).value, q)
+        figures["real_accepted_modred"] = segregation_of(graph, attribute).modred(q)
     return {name: v for name, v in figures.items() if isinstance(v, list) or math.isfinite(v)}
 
 

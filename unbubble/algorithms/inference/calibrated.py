@@ -13,6 +13,7 @@ from unbubble.attribute import Attribute
 from unbubble.graph import Graph
 
 _WORTH_NAMING = 0.05
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,22 +75,24 @@ def infer(
 
 
 def _note(name: str, method: str, result: Blend, labels: Labels) -> str:
-    quality, wanted = result.quality, int(labels.wanted.sum())
-    if not wanted:
+    quality = result.quality
+    if not labels.wanted.any():
         return f"Nothing to infer: everyone has declared {name} or declined to."
     if quality is None:
         verdict = "too few declared values are within reach of each other to check the result"
     else:
         kind = "R²" if labels.numeric else "pseudo-R²"
         figure = f"{kind} {quality.skill:.2f}" if quality.auc is None else f"AUC {quality.auc:.2f}"
-        verdict = f"on {quality.people:,} held-out declared values it scored {figure}"
+        verdict = f"on held-out declared values it scored {figure}"
         if not beats_base_rate(quality):
             verdict += f", no better than the {'mean' if labels.numeric else 'base rate'}"
     if not result.shares:
         return f"Inferred nothing about {name}, because {method} abstained: {verdict}."
-    reached = np.count_nonzero(~np.isnan(result.estimate.identity[labels.wanted, 0]))
+    # Words, since the difference between two head counts may be a handful of people.
+    reached = np.mean(~np.isnan(result.estimate.identity[labels.wanted, 0]))
+    share = "all or nearly all" if reached > _NEARLY_ALL else "most" if reached > 0.5 else "some"
+    share = share if reached else "none"
     unsettled = "" if result.estimate.converged else ", which did not converge"
     return (
-        f"Inferred {name} for {reached:,} of {wanted:,} undeclared people "
-        f"with {method}{unsettled}; {verdict}."
+        f"Inferred {name} for {share} of the undeclared people with {method}{unsettled}; {verdict}."
     )
