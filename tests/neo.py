@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
+from dataclasses import replace
 from secrets import token_hex
 
 import tomli_w
@@ -116,6 +117,10 @@ class Neo:
     def runs(self, job="friends"):
         text = "MATCH (r:UnbubbleRun {job: $job}) RETURN properties(r) ORDER BY r.started_at"
         return [row[0] for row in self.query(text, job=job)]
+
+    def with_secret(self, graph):
+        """Return a graph whose randomised response is the database's."""
+        return replace(graph, secret=self.value("MATCH (s:UnbubbleSecret) RETURN s.value"))
 
     def job_transactions(self):
         """Return the status of each transaction that a job has open on the server."""

@@ -59,6 +59,7 @@ def test_as_windows_saves_it(load):
         ("# seed = 0", "max_accuracy_loss = 10", "less than or equal to 1"),
         ("# seed = 0", 'numeric = ["gendr"]', "Did you mean 'gender'"),
         ("# seed = 0", 'properties = ["gender"]', "is protected"),
+        ("# seed = 0", 'not_yet_used = ["BLOKED"]', "in neither.*Did you mean 'BLOCKED'"),
         ("# seed = 0", "suggest = false", "would store nothing"),
         ("# seed = 0", 'metrics_file = "m.prom"', "move it above the first table"),
         ('database = "neo4j"', "top_k = 5", r"move it under \[jobs.NAME\]"),

@@ -55,6 +55,7 @@ def test_odd_names_give_the_lists_that_plain_names_give(people):
     graph = Graph.build(
         keys, GRAPH.edges, protected=GRAPH.protected, excluded=GRAPH.edges.take([0])
     )
+    graph = people.with_secret(graph)
     plain = unbubble.suggest(graph, protected="gender", predictor="resource-allocation").suggestions
     assert {
         person: [row["target"] for row in rows] for person, rows in people.lists(JOB, KEY).items()

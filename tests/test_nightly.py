@@ -6,6 +6,7 @@ import pytest
 
 import unbubble
 from tests.neo import assert_whole
+from tests.operating import configure
 from unbubble import UnbubbleError
 from unbubble.algorithms.synthetic import generate
 from unbubble.connector import reader
@@ -28,7 +29,8 @@ def test_a_run_publishes_what_the_python_api_computes(people):
     result = people.run()
     lists = people.lists()
     assert_whole(lists)
-    expected = unbubble.suggest(GRAPH, protected="gender", predictor="resource-allocation")
+    graph = people.with_secret(GRAPH)
+    expected = unbubble.suggest(graph, protected="gender", predictor="resource-allocation")
     for person in GRAPH.keys.tolist():
         rows = expected.suggestions.of_person(person)
         present = [{k: v for k, v in row.items() if v == v and k != "source"} for row in rows]
@@ -104,7 +106,8 @@ def test_blocked_and_dismissed_pairs_are_never_suggested(people):
         c=second,
         d=third,
     )
-    people.run(fairness="off", exclude=["BLOCKED"])
+    config = configure(people, {"friends": {"fairness": "off", "exclude": "BLOCKED"}, "other": {}})
+    unbubble.run(config, "friends", driver=people.driver)
     lists = people.lists()
     assert_whole(lists)
     assert targets(lists)[0][:2] == [third, fourth]
@@ -151,7 +154,7 @@ def test_a_shrunken_or_empty_read_keeps_the_old_lists(people):
     with pytest.raises(UnbubbleError, match="filter"):
         people.run(filter={"id": -1}, force=True)
     assert people.lists() == before
-    assert [run["status"] for run in people.runs()] == ["published", "failed"]
+    assert [run["status"] for run in people.runs()] == ["published", "failed", "failed"]
     people.run(force=True)
     assert people.lists() != before
 

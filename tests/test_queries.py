@@ -59,7 +59,7 @@ def test_what_an_application_asks(published):
     assert plain(published, "dismiss", other=targets[4])[0]["removed"] >= 1
     assert plain(published, "dismiss", other=targets[4])[0]["removed"] == 0
     assert published.value("MATCH ()-[d:DISMISSED {job: 'friends'}]->() RETURN count(d)") == 1
-    assert [row["id"] for row in plain(published, "suggestions")] == [targets[3], *targets[5:]]
+    assert [row["id"] for row in plain(published, "suggestions")] == targets[5:]
     published.run()
     assert targets[4] not in [row["target"] for row in published.lists()[0]]
 
@@ -173,3 +173,6 @@ def test_the_command(published):
     printed = published.cli("query", "suggestions", "--print").stdout
     assert [row.data() for row in published.query(printed, **USUAL)] == rows
     assert "group-mix" in published.cli("query").stdout
+    for unused in ("history --id=1", "why --attribute=gender", "--limit=3", "why --print --json"):
+        command = published.command("query", *unused.split())
+        assert command.wait() == 1 and "has no effect" in command.err

@@ -1,13 +1,18 @@
 """config.toml: the connection, and the jobs."""
 
 import os
+import socket
 import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import (
     AfterValidator,
     Field,
+    PrivateAttr,
+    field_validator,
     model_validator,
 )
 
@@ -36,6 +41,19 @@ class _Table(Strict):
         return super()._unknown(name)
 
 
+@dataclass(frozen=True)
+class Origin:
+    """The config that a job is part of."""
+
+    other_jobs: tuple[str, ...] = ()
+    file: str | None = field(default=None, compare=False)
+    """None for a config that was built in Python."""
+
+    @property
+    def host(self) -> str:
+        return socket.gethostname()
+
+
 class Job(Settings, _Table):
     """A subgraph of a database, and when and how to work on it."""
 
@@ -54,6 +72,19 @@ class Job(Settings, _Table):
     retry_seconds: Annotated[float, Field(gt=0)] = 60
     max_age_hours: Annotated[float, Field(gt=0)] | None = None
     keep_runs: Annotated[int, Field(ge=2)] = 400
+    _origin: Origin = PrivateAttr(Origin())
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    def part_of(self, origin: Origin) -> Self:
+        copy = self.model_copy()
+        copy._origin = origin
+        return copy
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        return super().changed(changes).part_of(self.origin)
 
     @model_validator(mode="after")
     def _own_names_only(self) -> Self:
@@ -61,12 +92,18 @@ class Job(Settings, _Table):
             raise ValueError(f"{ours[0]} is never read as a link; take it out of `relationships`")
         if "SUGGESTED" in self.exclude:
             raise ValueError("SUGGESTED is never read as input; take it out of `exclude`")
+        listed = [*self.relationships, *self.exclude]
+        if stray := [name for name in self.not_yet_used if name not in listed]:
+            raise ValueError(
+                f"`not_yet_used` names {stray[0]!r}, which is in neither `relationships` nor "
+                f"`exclude`. {near_match(stray[0], listed)}"
+            )
         if self.key in self.protected:
             raise ValueError(f"{self.key!r} is the key, so it cannot be protected; name another")
         if not self.suggest and (self.infer == "off" or not self.store_inferred):
             raise ValueError(
                 "with `suggest = false` the job would store nothing; set `infer` and "
-                "`store_inferred = true`"
+                "`store_inferred = true`, or take the job out and run `unbubble clean` on it"
             )
         return self
 
@@ -100,6 +137,11 @@ class Config(_Table):
     jobs: dict[Annotated[Name, AfterValidator(_job_name)], Job] = {}
     metrics_file: Path | None = None
 
+    @field_validator("jobs")
+    @classmethod
+    def _know_each_other(cls, jobs: dict[str, Job]) -> dict[str, Job]:
+        return _together(jobs)
+
     def select(self, name: str | None) -> dict[str, Job]:
         """Return the named job, or with no name every job."""
         if not self.jobs:
@@ -128,7 +170,17 @@ def load_config(path: Path | str) -> Config:
     for table, setting in ((given, "metrics_file"), (given.get("neo4j"), "password_file")):
         if isinstance(table, dict) and isinstance(table.get(setting), str):
             table[setting] = path.parent / Path(table[setting]).expanduser()
-    return validated(Config, given, str(path))
+    config = validated(Config, given, str(path))
+    # Links are not followed: a deployment keeps the path, and points it at each new version.
+    file = os.fsencode(os.path.normpath(path.absolute())).decode(errors="replace")
+    return config.model_copy(update={"jobs": _together(config.jobs, file)})
+
+
+def _together(jobs: dict[str, Job], file: str | None = None) -> dict[str, Job]:
+    return {
+        name: job.part_of(Origin(tuple(sorted(set(jobs) - {name})), file))
+        for name, job in jobs.items()
+    }
 
 
 def _read(path: Path, what: str, hint: str = "it must be readable") -> str:

@@ -23,7 +23,11 @@ def run(
     config: o.ConfigFile = o.DEFAULT_CONFIG,
     dry_run: Annotated[bool, Option("--dry-run", help="Do everything but write.")] = False,
     force: Annotated[
-        bool, Option("--force", help="Publish even if the graph or recall has halved.")
+        bool,
+        Option(
+            "--force",
+            help="Publish even if the graph or recall has halved, or the people are others.",
+        ),
     ] = False,
     # For the scheduler: run only if this due time is still owed, and say by exit code how it ended.
     due: Annotated[datetime | None, Option(hidden=True, parser=datetime.fromisoformat)] = None,
@@ -33,6 +37,10 @@ def run(
 
     settings = load_config(config)
     names = list(settings.select(job))
+    if settings.metrics_file and not dry_run:
+        from unbubble.jobs.metrics import start_metrics
+
+        start_metrics(settings)
     try:
         with interrupted_by_signals():
             codes = [_run_one(settings, n, len(names) > 1, dry_run, force, due) for n in names]
@@ -49,6 +57,7 @@ def _run_one(
     from unbubble.connector.lease import LeaseError
     from unbubble.jobs.child import Ending, enforce_time_limit
     from unbubble.jobs.nightly import AlreadyDone, Refused, run_job
+    from unbubble.jobs.ownership import NameTaken
     from unbubble.jobs.wording import describe
 
     job, failed = settings.jobs[name], True
@@ -68,7 +77,7 @@ def _run_one(
             # The other run's result is the one that counts.
             failed = False
             return Ending.BUSY
-        return Ending.REFUSED if isinstance(error, Refused) else 1
+        return Ending.REFUSED if isinstance(error, Refused | NameTaken) else 1
     finally:
         if settings.metrics_file and not dry_run:
             from unbubble.jobs.metrics import write_metrics

@@ -3,7 +3,7 @@
 import sys
 from contextlib import suppress
 from datetime import datetime
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option, confirm, echo
 
@@ -12,6 +12,9 @@ from unbubble.cli.console import say, working
 from unbubble.cli.job import interrupted_by_signals
 from unbubble.cli.setup import check_unattended
 from unbubble.errors import UnbubbleError, near_match
+
+if TYPE_CHECKING:
+    from unbubble.cypher.pack import Query
 
 
 def schedule(
@@ -39,25 +42,34 @@ def status(
     runs: Annotated[int, Option(min=0, max=10_000, help="How many runs to show.")] = 5,
     json: o.Json = False,
 ) -> None:
-    """Show last runs, freshness and the next run. Exits with 0 only if every job is fresh."""
+    """Show last runs, freshness and the next run. Exits with 1 if a job is stale or failed."""
     from dataclasses import asdict
 
     from unbubble.config import load_config
     from unbubble.connector.database import Database
+    from unbubble.jobs.ownership import require_own, unowned
     from unbubble.jobs.status import Status
 
     settings = load_config(config)
     with Database(settings.neo4j) as database:
-        found = [Status.of(database, *item, runs) for item in settings.select(job).items()]
-    fresh = all(one.fresh for one in found)
+        found = []
+        for name, chosen in settings.select(job).items():
+            require_own(database, name, chosen)
+            found.append(Status.of(database, name, chosen, runs))
+        others = unowned(database, settings)
+    fresh, failed = all(one.fresh for one in found), any(one.failed for one in found)
     if json:
-        _print_json({"fresh": fresh, "jobs": {one.job: asdict(one) for one in found}})
+        jobs = {one.job: asdict(one) for one in found}
+        left = {one.job: one.has for one in others}
+        _print_json({"fresh": fresh, "failed": failed, "jobs": jobs, "unowned": left})
     else:
         say(line for one in found for line in one.lines())
-    raise Exit(not fresh)
+        say(one.line() for one in others)
+    raise Exit(failed or not fresh)
 
 
 def query(
+    context: Context,
     name: Annotated[str | None, Argument(metavar="[NAME]", help="Leave out to list them.")] = None,
     job: o.JobName = None,
     config: o.ConfigFile = o.DEFAULT_CONFIG,
@@ -77,6 +89,7 @@ def query(
     from unbubble.jobs.queries import ask, fit
 
     if name is None:
+        _refuse_unused(context, [*given, "show"], "without the NAME of a query")
         rows: list[dict[str, Any]] = [
             {
                 "query": one.name,
@@ -88,7 +101,10 @@ def query(
     else:
         chosen, settings = find_query(name), load_config(config)
         job, its_settings = settings.one(job)
+        unused = [option for option in given if option not in _options(chosen)]
+        _refuse_unused(context, unused, f"in the query {name}")
         if show:
+            _refuse_unused(context, [*chosen.parameters, "json"], "with --print")
             echo(fit(chosen, its_settings, attribute), nl=False)
             return
         with Database(settings.neo4j) as database:
@@ -96,20 +112,38 @@ def query(
     (_print_json if json else _print_table)(rows)
 
 
+def _options(query: "Query") -> list[str]:
+    return [*query.parameters, "attribute"] if query.is_about_groups else query.parameters
+
+
+def _refuse_unused(context: Context, names: list[str], where: str) -> None:
+    for option in context.command.params:
+        source = context.get_parameter_source(option.name) if option.name in names else None
+        if source and source.name == "COMMANDLINE":
+            raise UnbubbleError(f"{option.opts[0]} has no effect {where}. Leave it out.")
+
+
 def clean(
     job: Annotated[str, Argument(help="A job of the config, or one that it once had.")],
     config: o.ConfigFile = o.DEFAULT_CONFIG,
     yes: Annotated[bool, Option("--yes", help="Do not ask first.")] = False,
+    force: Annotated[
+        bool, Option("--force", help="Remove it even if it last ran for other people.")
+    ] = False,
 ) -> None:
     """Remove all that a job wrote. Dismissals stay, since they are the application's."""
     from unbubble.config import Job, load_config
     from unbubble.connector.cleaner import clean_job, stored_jobs
     from unbubble.connector.database import Database
     from unbubble.jobs.metrics import write_metrics
+    from unbubble.jobs.ownership import require_own
 
     settings = load_config(config)
     with Database(settings.neo4j) as database:
-        if job not in (known := stored_jobs(database) | set(settings.jobs)):
+        if job in settings.jobs:
+            if not force:
+                require_own(database, job, settings.jobs[job])
+        elif job not in (known := {*stored_jobs(database), *settings.jobs}):
             raise UnbubbleError(
                 f"Neither the config nor the database has a job {job!r}. {near_match(job, known)}"
             )

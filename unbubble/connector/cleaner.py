@@ -1,18 +1,41 @@
 """Remove all that a job wrote, and nothing else."""
 
+from collections import defaultdict
+from collections.abc import Container
+
 from unbubble.connector.database import Database
-from unbubble.connector.inferred import forget_inferences
+from unbubble.connector.inferred import forget_inferences, inferring_jobs
 from unbubble.connector.lease import Lease, drop_constraints, turn_of
 from unbubble.connector.publisher import drop_stale_lists
+from unbubble.connector.secret import drop_secret
 from unbubble.cypher import statement
 from unbubble.progress import step
+from unbubble.validation import is_spliceable
 
 _NODES_PER_BATCH = 100
 
 
-def stored_jobs(database: Database) -> set[str]:
-    """Return the names of the jobs that have records, leases or requests in the database."""
-    return {str(name).partition(".")[0] for name in database.value(statement("clean_jobs"))}
+def stored_jobs(
+    database: Database, besides: Container[str] = (), *, quick: bool = False
+) -> dict[str, list[str]]:
+    """Return the jobs that have anything in the database, and what kinds of thing each has.
+
+    With `quick`, the suggestions are scanned only if there are more than the records account for.
+    """
+    standing, published, listing = database.read(statement("list_sizes"))[0]
+    if standing > published or not quick:
+        listing = database.value(statement("list_jobs"))
+    kinds = {
+        "lists": listing,
+        "inferences": inferring_jobs(database, lambda job: job not in besides),
+        "records": {str(job).partition(".")[0] for job in database.value(statement("clean_jobs"))},
+    }
+    found = defaultdict(list)
+    for kind, jobs in kinds.items():
+        for job in jobs:
+            if job not in besides and is_spliceable(job):
+                found[job].append(kind)
+    return dict(found)
 
 
 def clean_job(database: Database, name: str, lease_seconds: float) -> dict[str, int]:
@@ -26,6 +49,7 @@ def clean_job(database: Database, name: str, lease_seconds: float) -> dict[str, 
         _delete(lease, "UnbubbleLease", turn_of(name))
         lease.discard()
     if not stored_jobs(database):
+        drop_secret(database)
         drop_constraints(database)
     return counts
 

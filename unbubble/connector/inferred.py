@@ -4,11 +4,16 @@ Each goes in three properties of its own on the person, never over the declared 
 `unbubble.JOB.ATTRIBUTE.value`, `.probability` and `.run`.
 """
 
+import re
+from collections import defaultdict
+from collections.abc import Callable
+
 import numpy as np
 
 from unbubble.attribute import Attribute
 from unbubble.config import Job
 from unbubble.connector.batches import Batches
+from unbubble.connector.database import Database
 from unbubble.connector.lease import Lease
 from unbubble.connector.publisher import cypher_values, sweep
 from unbubble.cypher import quoted, statement
@@ -16,18 +21,45 @@ from unbubble.graph import Graph
 from unbubble.validation import is_spliceable
 
 _PEOPLE_PER_BATCH = 5_000
+_STAMP = re.compile(r"unbubble\.(?P<job>[^.]+)\.(?P<attribute>.+)\.run")
 
 
 def forget_inferences(lease: Lease, allowed: list[str]) -> int:
     """Remove the inferences of other attributes, and of anyone who has declared or declined."""
-    prefix, suffix = f"unbubble.{lease.job}.", ".run"
     removed = 0
-    for name in lease.database.read(statement("names"))[0]["properties"]:
-        if name.startswith(prefix) and name.endswith(suffix) and is_spliceable(name):
-            attribute = name.removeprefix(prefix).removesuffix(suffix)
-            stated = f"a.{quoted(attribute)} IS NOT NULL"
-            removed += _remove(lease, attribute, stated if attribute in allowed else "true")
+    for attribute in _ever_stored(lease.database)[lease.job]:
+        stated = f"a.{quoted(attribute)} IS NOT NULL"
+        removed += _remove(lease, attribute, stated if attribute in allowed else "true")
     return removed
+
+
+def forget_outsiders(lease: Lease, inside: str) -> None:
+    """Remove the inferences of everyone, `a`, who fails a condition."""
+    for attribute in _ever_stored(lease.database)[lease.job]:
+        _remove(lease, attribute, f"NOT {inside}")
+
+
+def inferring_jobs(database: Database, wanted: Callable[[str], bool]) -> list[str]:
+    """Return those of the wanted jobs that have an inference on someone."""
+
+    def held(job: str, attribute: str) -> bool:
+        text = statement("inferred_holders", unwanted="true", **_names(job, attribute))
+        return bool(database.value(text, most=1))
+
+    return [
+        job
+        for job, attributes in _ever_stored(database).items()
+        if wanted(job) and any(held(job, attribute) for attribute in attributes)
+    ]
+
+
+def _ever_stored(database: Database) -> dict[str, list[str]]:
+    """Return each job's attributes. Neo4j remembers a property's name after its last use."""
+    attributes = defaultdict(list)
+    for name in filter(is_spliceable, database.read(statement("names"))[0]["properties"]):
+        if found := _STAMP.fullmatch(name):
+            attributes[found["job"]].append(found["attribute"])
+    return attributes
 
 
 def store_inferences(lease: Lease, job: Job, graph: Graph) -> int:
@@ -35,7 +67,8 @@ def store_inferences(lease: Lease, job: Job, graph: Graph) -> int:
     stored = 0
     for attribute in graph.protected:
         stored += _write(lease, job, graph.keys, attribute)
-        _remove(lease, attribute.name, f"a.{_names(lease, attribute.name)['stamp']} <> $run")
+        stamp = _names(lease.job, attribute.name)["stamp"]
+        _remove(lease, attribute.name, f"a.{stamp} <> $run")
     return stored
 
 
@@ -48,13 +81,14 @@ def _write(lease: Lease, job: Job, keys: np.ndarray, attribute: Attribute) -> in
         values, chances = guesses, np.full(len(people), np.nan)
     else:
         values, chances = np.array(attribute.groups, object)[guesses.argmax(1)], guesses.max(1)
-    names = _names(lease, attribute.name)
+    names = _names(lease.job, attribute.name)
     text = statement("inferred_write", job, attribute=quoted(attribute.name), **names)
 
     def write(rows: slice) -> int:
         return lease.write(
             text,
             people=keys[people[rows]].tolist(),
+            blanks=list(attribute.blanks),
             values=values[rows].tolist(),
             probabilities=cypher_values(chances[rows]),
         )
@@ -63,13 +97,11 @@ def _write(lease: Lease, job: Job, keys: np.ndarray, attribute: Attribute) -> in
 
 
 def _remove(lease: Lease, attribute: str, unwanted: str) -> int:
-    places = {"unwanted": unwanted, **_names(lease, attribute)}
+    places = {"unwanted": unwanted, **_names(lease.job, attribute)}
     find, remove = (statement(f"inferred_{verb}", None, **places) for verb in ("holders", "remove"))
     return sweep(lease, find, remove)
 
 
-def _names(lease: Lease, attribute: str) -> dict[str, str]:
+def _names(job: str, attribute: str) -> dict[str, str]:
     parts = {"value": "value", "probability": "probability", "stamp": "run"}
-    return {
-        place: quoted(f"unbubble.{lease.job}.{attribute}.{end}") for place, end in parts.items()
-    }
+    return {place: quoted(f"unbubble.{job}.{attribute}.{end}") for place, end in parts.items()}

@@ -6,6 +6,7 @@ is dropped and counted.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain, count
 from typing import Any
@@ -16,7 +17,8 @@ from unbubble.attribute import Attribute
 from unbubble.config import Job
 from unbubble.connector.batches import Batches
 from unbubble.connector.database import Database
-from unbubble.cypher import filter_values, quoted, statement
+from unbubble.connector.secret import read_secret
+from unbubble.cypher import quoted, rule, statement
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 from unbubble.progress import step
@@ -32,7 +34,7 @@ def read_graph(database: Database, name: str, job: Job) -> Graph:
         numbers: dict[Any, int] = defaultdict(count().__next__)
         met, links, barriers = [], [], []
         columns: dict[str, list[object]] = {c: [] for c in [*job.protected, *job.properties]}
-        for page in _pages(database, name, job, list(columns)):
+        for page in _pages(database, job, list(columns)):
             met.append(_numbered(numbers, [person[_KEY] for person in page]))
             links.append(_edges(numbers, met[-1], [person[_LINKS] for person in page], job))
             barriers.append(_edges(numbers, met[-1], [person[_BARRIERS] for person in page]))
@@ -65,21 +67,22 @@ def read_graph(database: Database, name: str, job: Job) -> Graph:
         counts.update(people=graph.n, links=graph.edges.size)
         if outside := sum(part.size for part in links) - edges.size:
             counts["links_to_others_dropped"] = outside
-    return graph
+    return replace(graph, secret=read_secret(database))
 
 
-def _pages(database: Database, name: str, job: Job, columns: list[str]) -> Iterator[list[Any]]:
+def _pages(database: Database, job: Job, columns: list[str]) -> Iterator[list[Any]]:
     link = f"b.{quoted(job.key)}"
     if job.weight or job.time:
         weight = link_value(job.weight) if job.weight else "null"
         time = link_value(job.time, dates=True) if job.time else "null"
         link = f"[{link}, {weight}, {time}]"
     attributes = ", ".join(f"a.{quoted(column)}" for column in columns)
-    text = statement("read_page", job, link=link, attributes=attributes)
+    barrier = rule.barrier(job, "a", f"b:{quoted(job.label)}", outgoing=True)
+    text = statement("read_page", job, link=link, barrier=barrier, attributes=attributes)
     batches = Batches(PAGE, smallest=2)
 
     def read(first: int | str, size: int) -> list[Any]:
-        return database.value(text, job=name, first=first, size=size, **filter_values(job))
+        return database.value(text, first=first, size=size)
 
     for first in _LOWEST_KEYS:
         while page := batches.run(partial(read, first)):
@@ -90,6 +93,10 @@ def _pages(database: Database, name: str, job: Job, columns: list[str]) -> Itera
 
 
 def _numbered(numbers: dict[Any, int], keys: Sequence[Any]) -> np.ndarray:
+    # A link may end at someone outside the filter, whose key can be anything. Python would take
+    # 3.0 and true for the keys 3 and 1, and cannot look up a list.
+    if not set(map(type, keys)) <= {int, str}:
+        keys = [key if type(key) in (int, str) else None for key in keys]
     return np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys))
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
+from neo4j import Record
 from neo4j.time import DateTime
 
 from unbubble.connector.database import Database
@@ -72,6 +73,15 @@ def recent_runs(
     rows = database.read(
         statement("runs"), job=job, most=most, status=status, fingerprint=fingerprint
     )
+    return _records(rows, job)
+
+
+def last_writer(database: Database, job: str) -> dict[str, Any] | None:
+    """Return the newest run that has written lists or inferences, even if only some."""
+    return next(iter(_records(database.read(statement("run_last_writer"), job=job), job)), None)
+
+
+def _records(rows: list[Record], job: str) -> list[dict[str, Any]]:
     if any(row["run"].get("format", FORMAT) > FORMAT for row in rows):
         raise UnbubbleError(f"A newer Unbubble has run the job {job!r} here. Upgrade this one.")
     return [native(row["run"]) for row in rows]

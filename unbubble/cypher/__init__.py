@@ -1,30 +1,20 @@
 """Every Cypher statement, as a file: the job's own in job/, and the query pack in queries/.
 
-Values always travel as parameters. Labels, types and property names cannot, so a statement marks
-their places with {{name}}, and they are spliced in quoted.
+Data always travels as parameters. Labels, types and property names cannot, so a statement marks
+their places with {{name}}, and they are spliced in quoted. So are the conditions of `rule`.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
 from unbubble.config import Job
+from unbubble.cypher import rule
+from unbubble.cypher.text import any_of, quoted
 
+__all__ = ["any_of", "filter_values", "quoted", "statement"]
 _PLACE = re.compile(r"\{\{(\w+)\}\}")
-
-
-def quoted(name: str) -> str:
-    """Quote a name that the settings have checked for backslashes and control characters.
-
-    >>> quoted("a`b")
-    '`a``b`'
-    """
-    return "`" + name.replace("`", "``") + "`"
-
-
-def any_of(types: Iterable[str]) -> str:
-    return "|".join(map(quoted, types))
 
 
 def statement(name: str, job: Job | None = None, /, **fragments: str) -> str:
@@ -34,20 +24,20 @@ def statement(name: str, job: Job | None = None, /, **fragments: str) -> str:
 
 
 def filter_values(job: Job) -> Mapping[str, object]:
-    """Return the parameter that {{filter}} reads."""
-    return {"allowed": list(job.filter.values())}
+    """Return the parameters that {{filter}} reads."""
+    return {}
 
 
 def _names(job: Job) -> dict[str, str]:
-    tests = [f"a.{quoted(name)} IN $allowed[{at}]" for at, name in enumerate(job.filter)]
     return {
         "label": quoted(job.label),
         "key": quoted(job.key),
         "links": any_of(job.relationships),
         # Closes a link pattern that starts at the person: `(a)-[:{{links}}]{{onward}}(b)`.
         "onward": "->" if job.directed else "-",
-        "barriers": any_of(dict.fromkeys([*job.exclude, "DISMISSED"])),
-        "filter": " AND ".join(tests) or "true",
+        "filter": rule.passes_filter(job, "a"),
+        "ruled_out": rule.ruled_out(job, "a"),
+        "allowed": rule.allowed(job, "a", "b", known="ruledOut"),
     }
 
 

@@ -7,7 +7,8 @@ and relies on these habits in the files:
     (a:Person {id: $id})        one person
     -[link:KNOWS]-(b)           a link of a's own, which points onward in a directed job
     -[:KNOWS]-                  a link either way
-    -[bar:BLOCKED|DISMISSED]-   whatever bars a pair
+    /* allowed */ ... /* end */ `rule.allowed` for a and b, spelt out for the usual names
+    /* nameable */ ... /* end */ `rule.nameable` for m, likewise
     a.id, a.gender              people have one-letter names
 """
 
@@ -16,13 +17,13 @@ from dataclasses import dataclass
 from importlib.resources import files
 
 from unbubble.config import Job
-from unbubble.cypher import any_of, quoted
+from unbubble.cypher import any_of, quoted, rule
 from unbubble.errors import UnbubbleError, near_match
 
 _COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
 _NAME = re.compile(
-    r"\((?P<anyone>[a-z]):Person\)|:Person \{id:|\[link:KNOWS\]-|:KNOWS\b|:BLOCKED\|DISMISSED\b"
-    r"|(?<=\b[a-z])\.(?:id|gender)\b"
+    r"\((?P<anyone>[a-z]):Person\)|:Person \{id:|\[link:KNOWS\]-|:KNOWS\b"
+    r"|(?<=\b[a-z])\.(?:id|gender)\b|/\* (?P<rule>\w+) \*/(?s:.*?)/\* end \*/"
 )
 
 
@@ -44,6 +45,10 @@ class Query:
         return list(dict.fromkeys(re.findall(r"\$(\w+)", self.body)))
 
     @property
+    def is_about_groups(self) -> bool:
+        return ".gender" in self.body
+
+    @property
     def writes(self) -> bool:
         return re.search(r"\b(CREATE|MERGE)\b", self.body) is not None
 
@@ -54,18 +59,17 @@ class Query:
             ":Person {id:": f":{label} {{{quoted(job.key)}:",
             "[link:KNOWS]-": f"[link:{links}]{'->' if job.directed else '-'}",
             ":KNOWS": f":{links}",
-            ":BLOCKED|DISMISSED": ":" + any_of(dict.fromkeys([*job.exclude, "DISMISSED"])),
+            "allowed": rule.allowed(job, "a", "b"),
+            "nameable": rule.nameable(job, "m", "a", "b"),
             ".id": f".{quoted(job.key)}",
             ".gender": f".{quoted(attribute)}",
         }
 
         def swap(found: re.Match[str]) -> str:
             if not (person := found["anyone"]):
-                return names[found[0]]
-            tests = " AND ".join(
-                f"{person}.{quoted(name)} IN $allowed[{at}]" for at, name in enumerate(job.filter)
-            )
-            return f"({person}:{label}{tests and ' WHERE '}{tests})"
+                return names[found["rule"] or found[0]]
+            where = f" WHERE {rule.passes_filter(job, person)}" if job.filter else ""
+            return f"({person}:{label}{where})"
 
         return _NAME.sub(swap, self.body)
 

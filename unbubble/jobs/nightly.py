@@ -5,26 +5,29 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import sha256
-from typing import Any
+from typing import Any, Literal
 
 from unbubble.config import Job
 from unbubble.connector.database import Database
-from unbubble.connector.inferred import forget_inferences, store_inferences
+from unbubble.connector.inferred import forget_inferences, inferring_jobs, store_inferences
 from unbubble.connector.lease import Lease
 from unbubble.connector.publisher import drop_stale_lists, publish
 from unbubble.connector.reader import read_graph
-from unbubble.connector.runs import finish_run, recent_runs, standing, start_run
+from unbubble.connector.runs import finish_run, note_run, recent_runs, standing, start_run
+from unbubble.connector.secret import ensure_secret
+from unbubble.connector.withdrawal import withdraw
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 from unbubble.jobs.check import check_job
 from unbubble.jobs.outcomes import describe_outcomes, real_outcomes
+from unbubble.jobs.ownership import as_last_written, require_own
 from unbubble.jobs.recommend import Recommendation, fill_gaps, recommend
 from unbubble.jobs.summary import Summary
 from unbubble.progress import log
 from unbubble.settings import Settings
 
 _SUBGRAPH = {"label", "key", "relationships", "exclude", "filter", "suggest"}
-_KEPT = "The old suggestions were kept. If this is right, run again with --force."
+_KEPT = "The old lists were kept, where allowed. If this is right, run again with --force."
 _STOPPED = "The run was stopped: by Ctrl-C, a shutdown or its time limit."
 
 
@@ -60,33 +63,88 @@ def run_job(
     """Run a job once. A dry run does all but write; `force` publishes despite the checks.
 
     With `due`, the job runs only if no run that started since then has been published.
+    A run that fails still removes the inferences and suggestions that are no longer allowed.
     """
-    started = time.monotonic()
-    census, _ = check_job(database, job)
-    for warning in census.warnings:
-        log.warning("%s", warning)
+    started, checked = time.monotonic(), False
+    if not force:
+        require_own(database, name, job)
+    # A first attempt by hand may be at the wrong database, where it must leave nothing behind.
+    if dry_run or not (due or _has_run(database, name)):
+        checked = _preflight(database, job)
     if dry_run:
         _, result, notes = _compute(database, name, job, force)
         return RunResult(None, result.summary if result else None, notes=notes)
     with Lease(database, name, job.lease_seconds) as lease:
+        if not force:
+            # Another config's run may have ended while this one waited for the lease.
+            require_own(database, name, job)
         if due and (served := standing(database, name).served) and served >= due:
             raise AlreadyDone(f"Job {name} has already run for {due:%Y-%m-%d %H:%M:%S %Z}.")
         try:
-            settings = {"settings": job.model_dump_json(), "fingerprint": _fingerprint(job)}
-            start_run(lease, settings | {"due": due})
+            cut_short = any(map(_was_cut_short, recent_runs(database, name, 1)))
+            start_run(lease, _identity(job) | {"due": due})
+            forget_inferences(lease, allowed=job.protected if _stores_inferences(job) else [])
+            checked = checked or _preflight(database, job)
+            if cut_short:
+                # Whatever ended that run before it could do this may end this one too.
+                _withdraw(lease, job, checked)
             done = _work(lease, job, force)
         except BaseException as error:
             with suppress(UnbubbleError):
                 _finish(lease, job, started, {"status": "failed", "error": _cause(error)})
+                if isinstance(error, Exception):
+                    note_run(lease, {"withdrawn": _withdraw(lease, job, checked)})
             raise
         figures = done.counts | _figures(done.summary) | done.outcomes
         _finish(lease, job, started, {"status": "published", "counted": None, **figures})
     return done
 
 
+def _has_run(database: Database, name: str) -> bool:
+    return bool(recent_runs(database, name, 1) or inferring_jobs(database, name.__eq__))
+
+
+def _preflight(database: Database, job: Job) -> Literal[True]:
+    for warning in check_job(database, job)[0].warnings:
+        log.warning("%s", warning)
+    return True
+
+
+def _identity(job: Job) -> dict[str, object]:
+    return {
+        "settings": job.model_dump_json(),
+        "fingerprint": _fingerprint(job),
+        "config_file": job.origin.file,
+        "host": job.origin.host,
+    }
+
+
+def _was_cut_short(run: dict[str, Any]) -> bool:
+    return run["status"] != "published" and "withdrawn" not in run
+
+
+def _withdraw(lease: Lease, job: Job, checked: bool) -> int:
+    """Remove the standing suggestions that are no longer allowed, and return how many.
+
+    Settings that failed the preflight may be misspelt and match no one, so they count only
+    together with those that wrote the lists.
+    """
+    versions = [job]
+    if not checked:
+        if not (before := as_last_written(lease.database, lease.job, job)):
+            return 0
+        versions.append(before)
+    if count := withdraw(lease, versions):
+        log.info("Removed %d suggestions that are no longer allowed.", count)
+    return count
+
+
+def _stores_inferences(job: Job) -> bool:
+    return job.store_inferred and job.infer != "off"
+
+
 def _work(lease: Lease, job: Job, force: bool) -> RunResult:
-    storing = job.store_inferred and job.infer != "off"
-    forget_inferences(lease, allowed=job.protected if storing else [])
+    ensure_secret(lease)
     graph, result, notes = _compute(lease.database, lease.job, job, force)
     counts, outcomes = {"people": graph.n, "links": graph.edges.size}, {}
     if result:
@@ -96,7 +154,7 @@ def _work(lease: Lease, job: Job, force: bool) -> RunResult:
         counts |= publish(lease, job, graph.keys, table.pairs, table.columns)
     else:
         drop_stale_lists(lease)
-    if storing:
+    if _stores_inferences(job):
         counts["inferences"] = store_inferences(lease, job, graph)
     return RunResult(lease.run, result.summary if result else None, counts, notes, outcomes)
 
@@ -150,7 +208,9 @@ def _check_size(graph: Graph, last: list[dict[str, Any]]) -> None:
 
 
 def _check_recall(summary: Summary, last: list[dict[str, Any]]) -> None:
-    now = summary.recall.value or 0
+    """Compare two measured recalls. Nothing is under half of a stored 0 or NaN."""
+    if (now := summary.recall.value) is None:
+        return
     for run in last:
         if now < run.get("recall", 0) / 2:
             raise Refused(

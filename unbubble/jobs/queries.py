@@ -7,7 +7,7 @@ from typing import Any
 from unbubble.config import Job
 from unbubble.connector.database import Database
 from unbubble.connector.runs import native
-from unbubble.cypher import filter_values, statement
+from unbubble.cypher import statement
 from unbubble.cypher.pack import Query
 from unbubble.errors import UnbubbleError, near_match
 
@@ -21,7 +21,7 @@ def fit(query: Query, job: Job, attribute: str | None) -> str:
         raise UnbubbleError(
             f"The job does not protect {attribute!r}. {near_match(attribute, job.protected)}"
         )
-    if attribute in job.numeric and "declined" in query.parameters:
+    if attribute in job.numeric and query.is_about_groups:
         raise UnbubbleError(
             f"{attribute!r} is numeric, and this query is about groups. Use `unbubble audit`."
         )
@@ -41,7 +41,7 @@ def ask(
         if parameter in _PEOPLE:
             parameters[parameter] = _key(database, job, value)
     run = database.write if query.writes else database.read
-    return list(map(native, run(text, **parameters, **filter_values(job))))
+    return list(map(native, run(text, **parameters)))
 
 
 def _key(database: Database, job: Job, text: str) -> int | str:

@@ -1,5 +1,6 @@
 """How a job is doing: its last runs, whether its lists are fresh, and when it runs next."""
 
+import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Self
@@ -30,6 +31,8 @@ class Status:
     fresh: bool
     fresh_until: datetime | None
     """None before the first published run, and for a job with no schedule or age limit."""
+    failed: bool
+    """Whether the last run that ended was refused, failed or died."""
     running: bool
     owed: bool
     """Whether a due time or a request is waiting for a scheduler."""
@@ -40,19 +43,22 @@ class Status:
     @classmethod
     def of(cls, database: Database, name: str, job: Job, most: int = 5) -> Self:
         cron = Cron.of(name, job)
-        runs = list(map(_brief, recent_runs(database, name, most)))
-        published = next(map(_brief, recent_runs(database, name, 1, status="published")), None)
+        # Read first, so that a run which ends meanwhile is not taken for one that died.
         state = standing(database, name)
+        runs = [_closed(_brief(run), state) for run in recent_runs(database, name, max(most, 2))]
+        ended = next((run["status"] for run in runs if run["status"] != "running"), None)
+        published = next(map(_brief, recent_runs(database, name, 1, status="published")), None)
         until = _fresh_until(published, job, cron) if published else None
         return cls(
             job=name,
             fresh=published is not None and (until is None or state.now <= until),
             fresh_until=until,
+            failed=ended == "failed",
             running=state.holder is not None,
             owed=state.holder is None and owed_since(state, cron) is not None,
             next_run=cron.after(state.now) if cron else None,
             last_published=published,
-            runs=runs,
+            runs=runs[:most],
         )
 
     def lines(self) -> list[str]:
@@ -64,6 +70,8 @@ class Status:
             verdict = f"is {word}{limit}; published {_when(self.last_published['finished_at'])}"
         ahead = f"Next run: {_when(self.next_run)}." if self.next_run else "It has no schedule."
         waiting = " A run is owed, and waits for `unbubble schedule`." if self.owed else ""
+        if self.failed:
+            verdict = f"failed in its last run. It {verdict}"
         return [f"Job {self.job} {verdict}. {ahead}{waiting}", *map(self._line, self.runs)]
 
     def _line(self, run: dict[str, Any]) -> str:
@@ -78,10 +86,17 @@ class Status:
             )
             if name in run
         ]
-        lost = run["status"] == "running" and not self.running
-        text = "It died, and its lease has lapsed." if lost else run.get("error")
-        state = "failed" if lost else run["status"]
-        return f"  {_when(run['started_at'])}  {state:<9}  {text or ', '.join(details)}".rstrip()
+        text = run.get("error") or ", ".join(details)
+        if run.get("withdrawn"):
+            text += f" It removed {run['withdrawn']:,} suggestions that were no longer allowed."
+        return f"  {_when(run['started_at'])}  {run['status']:<9}  {text}".rstrip()
+
+
+def _closed(run: dict[str, Any], state: Standing) -> dict[str, Any]:
+    """Show a run that died as failed, which its record says only once the next run starts."""
+    if run["status"] == "running" and run["id"] != state.holder and run["started_at"] <= state.now:
+        return run | {"status": "failed", "error": "It died, and its lease has lapsed."}
+    return run
 
 
 def _fresh_until(run: dict[str, Any], job: Job, cron: Cron | None) -> datetime | None:
@@ -94,7 +109,11 @@ def _fresh_until(run: dict[str, Any], job: Job, cron: Cron | None) -> datetime |
 
 
 def _brief(run: dict[str, Any]) -> dict[str, Any]:
-    return {name: value for name, value in sorted(run.items()) if name not in _BULKY}
+    return {
+        name: value
+        for name, value in sorted(run.items())
+        if name not in _BULKY and not (isinstance(value, float) and math.isnan(value))
+    }
 
 
 def _when(moment: datetime) -> str:

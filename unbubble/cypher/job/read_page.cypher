@@ -6,6 +6,6 @@ WITH a ORDER BY a.{{key}} LIMIT $size
 RETURN collect([
   a.{{key}},
   [(a)-[r:{{links}}]->(b:{{label}}) | {{link}}],
-  [(a)-[r:{{barriers}}]->(b:{{label}}) WHERE type(r) <> 'DISMISSED' OR coalesce(r.job, $job) = $job | b.{{key}}],
+  [{{barrier}} | b.{{key}}],
   {{attributes}}
 ]) AS people

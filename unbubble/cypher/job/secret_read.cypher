@@ -1,0 +1,2 @@
+MATCH (secret:UnbubbleSecret {name: 'randomised response'})
+RETURN secret.value AS value
