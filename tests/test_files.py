@@ -159,6 +159,7 @@ FAULTS = [
     ({"nodes": column("a", '"secret', "b")}, "line 3: a quoted cell"),
     ({"nodes": column("a", "secret,b")}, "line 3: this row has more cells"),
     ({"nodes": column("1", "1", "secret"), **NUMERIC}, "line 4: the 'x' is not a finite number"),
+    ({"nodes": column("1990-01-02", "01/02/1990"), **NUMERIC}, "line 3: .* like 2024-12-31"),
     ({"nodes": column("1", "1,234", separator=";"), **NUMERIC}, "line 3: .* or thousands"),
     ({"nodes": gzip.compress(NODES.encode())[:-12]}, "cut short"),
     ({"nodes": bytes(range(256)) * 4}, "not a text file"),

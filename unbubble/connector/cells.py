@@ -64,7 +64,7 @@ def whole_numbers(text: pl.Series) -> pl.Series:
     return text.to_frame().select(pl.coalesce(pointless, exact)).to_series()
 
 
-def numbers_in(rows: Rows, name: str) -> np.ndarray:
+def numbers_in(rows: Rows, name: str, otherwise: str = "") -> np.ndarray:
     """Return finite floats, and NaN where there is no value."""
     text = rows.cells[name]
     numbers = text.cast(pl.Float64, strict=False)
@@ -77,7 +77,7 @@ def numbers_in(rows: Rows, name: str) -> np.ndarray:
                 f"the comma in {name!r} could mark decimals or thousands. Write it like 1234.5.",
             )
         numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return _checked(rows, name, numbers.to_numpy(), "a finite number like 1234.5")
+    return _checked(rows, name, numbers.to_numpy(), f"a finite number like 1234.5{otherwise}")
 
 
 def times_in(rows: Rows, name: str) -> np.ndarray:
@@ -113,7 +113,8 @@ def _numeric(rows: Rows, name: str, declined: Sequence[Value]) -> list[object]:
     spelt = zip(odd, map(spelling, text.gather(odd)), strict=True)
     kept = [row for row, form in spelt if form in words or DATE.fullmatch(form)]
     rest = text.clone().scatter(kept, None) if kept else text
-    values = numbers_in(Rows(rows.path, rest.to_frame(), rows.lines), name).tolist()
+    numbers = replace(rows, cells=rest.to_frame())
+    values = numbers_in(numbers, name, " or a date like 2024-12-31").tolist()
     for row in kept:
         values[row] = text[row]
     return values
