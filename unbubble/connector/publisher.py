@@ -9,7 +9,7 @@ import numpy as np
 from unbubble.config import Job
 from unbubble.connector.batches import Batches
 from unbubble.connector.lease import Lease
-from unbubble.cypher import filter_values, quoted, statement
+from unbubble.cypher import quoted, statement
 from unbubble.graph import Edges
 from unbubble.progress import step
 from unbubble.validation import is_spliceable
@@ -37,7 +37,6 @@ def publish(
         rows = slice(bounds[0], bounds[-1])
         return lease.write(
             *texts,
-            **filter_values(job),
             people=keys[people].tolist(),
             starts=(bounds - bounds[0]).tolist(),
             targets=keys[pairs.targets[rows]].tolist(),

@@ -20,6 +20,7 @@ from unbubble.errors import UnbubbleError
 from unbubble.jobs.child import GRACE_SECONDS, Ending, Launcher
 from unbubble.jobs.cron import Cron
 from unbubble.jobs.metrics import start_metrics, write_metrics
+from unbubble.jobs.ownership import require_own
 from unbubble.jobs.status import owed_since
 from unbubble.progress import log
 
@@ -99,6 +100,7 @@ class _Tender(Thread):
         state = standing(self.database, self.name)
         if state.holder or state.tended or not owed_since(state, self.cron):
             return
+        require_own(self.database, self.name, self.job)
         with Lease(self.database, turn_of(self.name), self.job.lease_seconds) as turn:
             for attempt in range(self.job.retries + 1):
                 if attempt and not self._back_off(attempt):
