@@ -209,3 +209,19 @@ def test_metrics_are_readable_by_all_before_any_run(people, monkeypatch):
     assert config.metrics_file.stat().st_mode & 0o777 == 0o644
     never = 'last_success_timestamp_seconds{job_name="friends"} 0.0'
     assert never in config.metrics_file.read_text()
+
+
+def test_check_refuses_anothers_name_and_shows_what_no_job_owns(people):
+    people.query("MATCH (p:Person) SET p.tenant = p.id % 2")
+    people.run(file="other.toml", filter={"tenant": 0})
+    people.config(filter={"tenant": 1})
+    assert_refused(people, "last ran here for other people", ["check"])
+    people.config("colleagues", filter={"tenant": 1})
+    assert "remove them with: unbubble clean friends" in people.command("check").out
+
+
+def test_a_list_for_a_key_stops_nothing_outside_the_filter(people):
+    people.query("MATCH (p:Person) SET p.active = p.id <> 1")
+    people.query("MATCH (p:Person {id: 1}) SET p.id = [1]")
+    people.config(filter={"active": True}, exclude=["BLOCKED"])
+    assert "ready: 59 people" in people.command("check").out

@@ -52,6 +52,7 @@ def check(job: o.JobName = None, config: o.ConfigFile = o.DEFAULT_CONFIG) -> Non
     from unbubble.config import load_config
     from unbubble.connector.database import Database
     from unbubble.jobs.check import check_in_full
+    from unbubble.jobs.ownership import unowned
 
     settings = load_config(config)
     check_unattended(settings, settings.select(job))
@@ -70,6 +71,7 @@ def check(job: o.JobName = None, config: o.ConfigFile = o.DEFAULT_CONFIG) -> Non
                     *(f"Warning: {warning}" for warning in found.warnings),
                 ]
             )
+        say(f"Warning: {stored.line()}" for stored in unowned(database, settings))
 
 
 def check_unattended(settings: "Config", names: Iterable[str]) -> None:

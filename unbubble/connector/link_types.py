@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from unbubble.config import Job
 from unbubble.connector.database import Database
 from unbubble.connector.privileges import hidden_types
-from unbubble.cypher import filter_values, quoted, statement
+from unbubble.cypher import quoted, rule, statement
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.validation import is_spliceable
 
@@ -62,7 +62,8 @@ def check_types(database: Database, job: Job, types: list[str]) -> list[str]:
 
 
 def require_links(database: Database, job: Job) -> None:
-    if job.filter and not database.value(statement("any_link", job), **filter_values(job)):
+    text = statement("any_link", job, eligible=rule.eligible(job, "a", "b"))
+    if job.filter and not database.value(text):
         raise UnbubbleError("No link joins two people who pass `filter`. Loosen it.")
 
 

@@ -11,7 +11,7 @@ from unbubble.config import Job
 from unbubble.connector.database import Database
 from unbubble.connector.link_types import check_types, require_links
 from unbubble.connector.reader import link_numbers, link_value
-from unbubble.cypher import filter_values, quoted, statement
+from unbubble.cypher import quoted, statement
 from unbubble.errors import UnbubbleError, near_match
 
 MOST_VALUES = 200
@@ -61,12 +61,12 @@ def preflight(database: Database, job: Job) -> Census:
 def holders(database: Database, job: Job, name: str, values: Sequence[Value]) -> dict[Any, int]:
     """Count the people who have each of these values."""
     text = statement("value_holders", job, property=quoted(name))
-    return {row[0]: row[1] for row in database.read(text, values=values, **filter_values(job))}
+    return {row[0]: row[1] for row in database.read(text, values=values)}
 
 
 def distinct_values(database: Database, job: Job, name: str) -> list[Value]:
     text = statement("distinct_values", job, property=quoted(name))
-    return database.value(text, most=MOST_VALUES, **filter_values(job))
+    return database.value(text, most=MOST_VALUES)
 
 
 def node_properties(database: Database, label: str) -> list[str]:
@@ -88,7 +88,7 @@ def _check_people(database: Database, job: Job) -> tuple[int, int]:
     names = [*job.protected, *job.properties]
     counts = ", ".join(f"count(a.{quoted(name)})" for name in names)
     census = statement("census", job, counts=counts)
-    people, keyed, well_keyed, links, having = database.read(census, **filter_values(job))[0]
+    people, keyed, well_keyed, links, having = database.read(census)[0]
     empty = [
         name for name, count in zip([job.key, *names], [keyed, *having], strict=True) if not count
     ]

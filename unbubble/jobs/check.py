@@ -13,6 +13,7 @@ from unbubble.connector.reader import read_graph
 from unbubble.jobs.budget import Needs, require_room
 from unbubble.jobs.cells import FEWEST_PEOPLE
 from unbubble.jobs.cluster import workers
+from unbubble.jobs.ownership import require_own
 from unbubble.jobs.recommend import goal_of
 
 # Beside its run records: the run's lease, the schedulers' lease and the secret.
@@ -47,12 +48,12 @@ def check_job(database: Database, job: Job) -> tuple[Census, Needs]:
 
 def check_in_full(database: Database, name: str, job: Job) -> Readiness:
     """Read the graph as a run does, and raise whatever a run would before it computes."""
+    require_own(database, name, job)
     census, needs = check_job(database, job)
     with workers(job.dask):
         graph = read_graph(database, name, job)
-    mixing = job.suggest and (job.fairness != "off" or job.predictor == "flip")
     for attribute in graph.protected:
-        require_usable(attribute, mixing=mixing)
+        require_usable(attribute, mixing=job.mixes)
         if job.infer != "off":
             make_model(job.infer, job.seed, **job.infer_options).admit(graph, attribute)
     suggestions = graph.n * min(job.top_k, graph.n - 1) * job.suggest
