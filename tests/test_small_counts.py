@@ -63,3 +63,16 @@ def test_an_audit_counts_a_few_people_with_others(sizes, cells, declared):
     assert not small(team.declared - sum(group.people for group in team.groups))
     assert all(group.share == group.people / declared for group in team.groups)
     assert "rare" not in found.model_dump_json() + str(list(describe_audit(found)))
+
+
+@pytest.mark.parametrize("blank", [0, 40])
+def test_a_summary_counts_a_few_people_with_others(blank):
+    g = network(a=60, b=40, rare=3, no=2, blank=blank)
+    options = {"declined": ["no"], "predictor": "resource-allocation", "infer": "one-hop"}
+    summary = unbubble.suggest(g, protected="team", **options).summary
+    (team,) = summary.attributes
+    assert sum(group.people for group in team.groups) == summary.people
+    assert team.declared == sum(group.people for group in team.groups if group.name != UNDECLARED)
+    assert team.declined is None
+    assert not small(team.inferred, summary.people - team.declared - team.inferred)
+    assert "rare" not in summary.model_dump_json()

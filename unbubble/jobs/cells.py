@@ -118,8 +118,3 @@ class Cells:
         if both_ways:
             counts += np.diag(counts.diagonal())
         return [[float(n / row.sum()) if n else None for n in row] for row in counts]
-
-
-def headcount(people: int) -> int | None:
-    """Return a number of people, or None when they are few enough to be picked out."""
-    return None if few(people) else people

@@ -6,7 +6,7 @@ import numpy as np
 
 from unbubble.algorithms.measures.segregation import Segregation
 from unbubble.graph import Edges
-from unbubble.jobs.cells import FEWEST_PAIRS, Cells
+from unbubble.jobs.cells import Cells, enough
 from unbubble.jobs.summary import Estimate
 
 _Z = 1.96
@@ -29,13 +29,13 @@ def share(hits: float, total: float, repeats: int = 2) -> Estimate:
 
 def recall(found: float, to_find: float, repeats: int = 2) -> Estimate:
     """Return the share of links found, unless there were too few to show."""
-    return share(found, to_find, repeats) if to_find >= FEWEST_PAIRS * repeats else Estimate()
+    return share(found, to_find, repeats) if enough(to_find / repeats) else Estimate()
 
 
 def exposure(cells: Cells, pairs: Edges) -> list[Estimate]:
     """Return the mean number of lists that a member of each cell is in."""
     shown = np.bincount(pairs.targets, minlength=len(cells.codes))
-    people = cells.total(np.ones(len(shown)))
+    people = cells.sizes
     mean = cells.total(shown) / people
     variance = np.maximum(cells.total(shown**2) / people - mean**2, 0)
     return list(map(around, mean, np.sqrt(variance / people)))

@@ -13,7 +13,7 @@ from unbubble.algorithms.measures.segregation import Segregation, segregation, s
 from unbubble.algorithms.trials import FEWEST_ACCEPTED, Outcome, Trial, play
 from unbubble.attribute import Attribute
 from unbubble.graph import NO_EDGES, Edges, Graph
-from unbubble.jobs.cells import Cells, headcount
+from unbubble.jobs.cells import Cells
 from unbubble.jobs.estimates import around, as_modred, exposure, recall, share
 from unbubble.jobs.summary import AttributeFigures, CurvePoint, Estimate, GroupFigures, Mixing
 
@@ -90,9 +90,7 @@ def attribute_figures(
     return AttributeFigures(
         name=attribute.name,
         numeric=attribute.numeric,
-        declared=int(attribute.known.sum()),
-        declined=headcount(int(attribute.declined.sum())),
-        inferred=int(graph.protected[index].placed.sum() - attribute.known.sum()),
+        **cells.coverage(graph.protected[index])._asdict(),
         q_before=today.value,
         differs_from_chance=today.differs_from_chance,
         q_after=after,
@@ -139,7 +137,7 @@ def inference_notes(evidence: Evidence) -> list[str]:
 
 
 def _groups(cells: Cells, evidence: Evidence, plain: Edges, fair: Edges) -> list[GroupFigures]:
-    people, hidden = cells.total(np.ones(len(cells.codes))), cells.total(evidence.hidden)
+    people, hidden = cells.sizes, cells.total(evidence.hidden)
     found = partial(recall, repeats=evidence.fair.graph.ends_of_a_link)
     recalls = (map(found, cells.total(o.hits), hidden) for o in (evidence.fair, evidence.plain))
     columns = (*recalls, exposure(cells, fair), exposure(cells, plain))

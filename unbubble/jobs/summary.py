@@ -63,8 +63,8 @@ class AttributeFigures(Frozen):
     numeric: bool
     declared: int
     declined: int | None
-    """None when they are few enough to be picked out."""
-    inferred: int
+    inferred: int | None
+    """Each is None for a few people. `cells.py` has the rule."""
     q_before: Figure
     differs_from_chance: bool = True
     """False when `q_before` cannot be told from 0. Every modred is then None."""
