@@ -10,9 +10,10 @@ import numpy as np
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.holdout import HIDDEN_SHARE, REHEARSAL_SHARE, TUNING_SHARE
 from unbubble.algorithms.measures.segregation import Segregation, segregation, segregation_of
-from unbubble.algorithms.trials import FEWEST_ACCEPTED, Outcome, Trial, play
+from unbubble.algorithms.rehearsal import Rehearsal
+from unbubble.algorithms.trials import FEWEST_ACCEPTED, FEWEST_HITS, Outcome, play
 from unbubble.attribute import Attribute
-from unbubble.graph import NO_EDGES, Edges, Graph
+from unbubble.graph import Edges, Graph
 from unbubble.jobs.cells import Cells
 from unbubble.jobs.estimates import around, as_modred, exposure, recall, share
 from unbubble.jobs.summary import AttributeFigures, CurvePoint, Estimate, GroupFigures, Mixing
@@ -32,34 +33,35 @@ class Evidence:
     """For each person, how many hidden links there were to find."""
     future: float
     """A tenth of the graph's links, as a multiple of the hidden links measured on."""
+    enough: bool
+    """False when too few hidden links were found to tune on, or to judge fairness by."""
 
     @classmethod
-    def gather(cls, trials: list[Trial], reranker: Reranker) -> Self:
+    def gather(cls, rehearsal: Rehearsal, reranker: Reranker) -> Self:
+        trials = rehearsal.held_out
         plain = play(trials, lambda pool: pool.top(reranker.goal.k))
         hidden = np.sum([np.diff(links.indptr) for _, links in trials], axis=0)
         fair, *variants = (play(trials, r.rank, r.cap) for r in [reranker, *reranker.variants()])
         measured = REHEARSAL_SHARE * len(trials) * (1 - TUNING_SHARE)
-        return cls(plain, fair, variants, hidden, HIDDEN_SHARE / measured)
+        return cls(plain, fair, variants, hidden, HIDDEN_SHARE / measured, rehearsal.enough)
 
-    @classmethod
-    def none(cls, graph: Graph) -> Self:
-        """Return the evidence of a graph that is too small to rehearse on."""
-        nobody = np.zeros(graph.n)
-        nothing = Outcome(graph, nobody, nobody, NO_EDGES)
-        return cls(nothing, nothing, [], nobody, 1)
+    def recall(self, outcome: Outcome) -> Estimate:
+        if (hidden := self.hidden.sum()) < FEWEST_HITS:
+            return Estimate()
+        return share(outcome.total, hidden, outcome.graph.ends_of_a_link)
 
     def overall(self) -> dict[str, Any]:
-        hidden, ends = self.hidden.sum(), self.plain.graph.ends_of_a_link
         return {
-            "recall": share(self.fair.total, hidden, ends),
-            "plain_recall": share(self.plain.total, hidden, ends),
-            "accuracy_loss": around(*self.fair.loss(self.plain)),
+            "rehearsed": self.enough,
+            "recall": self.recall(self.fair),
+            "plain_recall": self.recall(self.plain),
+            "accuracy_loss": around(*self.fair.loss(self.plain)) if self.enough else Estimate(),
         }
 
     def q_accepted(self, outcome: Outcome, attribute: Attribute) -> Estimate:
         """Estimate it, with an interval for what the next tenth more links would show."""
         accepted = outcome.segregation(attribute)
-        if accepted.links < FEWEST_ACCEPTED:
+        if not self.enough or accepted.links < FEWEST_ACCEPTED:
             return Estimate()
         # The estimate's own error, and the chance in which links the same people form next.
         own, chance = (accepted.error(outcome.accepted, clustered=x) for x in (True, False))
@@ -84,7 +86,7 @@ def attribute_figures(
     )
     together = graph.edges.joined(fair.simple(directed=graph.directed))
     after = segregation(attribute, together, directed=graph.directed).value
-    hidden, cells = evidence.hidden.sum(), Cells.of(attribute)
+    cells = Cells.of(attribute)
     steps = [evidence.plain, *evidence.variants]
     steps.insert(1 + len(evidence.variants) // 2, evidence.fair)
     return AttributeFigures(
@@ -104,7 +106,7 @@ def attribute_figures(
         bound=reranker.bound(index),
         curve=[
             CurvePoint(
-                recall=outcome.total / hidden if hidden else None,
+                recall=evidence.recall(outcome).value,
                 accepted_modred=evidence.accepted_modred(outcome, attribute, today).value,
             )
             for outcome in steps

@@ -27,7 +27,7 @@ from unbubble.settings import Settings
 
 Maker = Callable[..., LinkPredictor]
 _TOO_SMALL = (
-    "Too little evidence: the graph is too small to rehearse on, so nothing was measured or tuned."
+    "Too little evidence: the graph is too small or too sparse to rehearse on, so nothing is tuned."
 )
 
 
@@ -45,7 +45,6 @@ class _Plan:
     predictor: LinkPredictor
     calibration: Calibration
     evidence: Evidence
-    rehearsed: bool
 
 
 def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) -> Recommendation:
@@ -84,7 +83,6 @@ def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) ->
             fallbacks=int(suggestions.columns["fallback"].sum()),
             predictor=plan.name,
             fairness=settings.fairness,
-            rehearsed=plan.rehearsed,
             max_accuracy_loss=settings.max_accuracy_loss,
             cap=reranker.cap or None,
             most_shown=int(shown.max()),
@@ -93,7 +91,7 @@ def recommend(graph: Graph, settings: Settings, make: Maker = make_predictor) ->
                 attribute_figures(graph, index, evidence, reranker, plain_pairs, suggestions.pairs)
                 for index in range(len(graph.protected))
             ],
-            notes=notes if plan.rehearsed else [*notes, _TOO_SMALL],
+            notes=notes if evidence.enough else [*notes, _TOO_SMALL],
             **evidence.overall(),
         )
     return Recommendation(suggestions, summary)
@@ -143,9 +141,5 @@ def _rehearse(graph: Graph, settings: Settings, reranker: Reranker, make: Maker)
         counts["hidden_links"] = sum(split.hidden.size for split in splits)
     with step("Tuning fairness"):
         reranker.tune(rehearsal.tuning)
-        evidence = (
-            Evidence.gather(rehearsal.held_out, reranker)
-            if rehearsal.enough
-            else Evidence.none(graph)
-        )
-    return _Plan(name, predictor, rehearsal.calibration, evidence, rehearsal.enough)
+        evidence = Evidence.gather(rehearsal, reranker)
+    return _Plan(name, predictor, rehearsal.calibration, evidence)

@@ -41,7 +41,7 @@ STRONGEST = 10.0
 _MOST_STEPS, _SLACK = 40, 0.03
 _HALVINGS, _LONG_STRIDE = 2, 0.4
 # The default cap, in lists of k. It is doubled until it costs no more than its share of the budget.
-_CAP_IN_K, _CAP_SHARE = 3, 0.25
+_CAP_IN_K, _CAP_SHARE, _CAP_SHARE_ALONE = 3, 0.1, 0.25
 # A group's loss leans on the model's expectation as much as on this many hits.
 _PRIOR_HITS = 100
 # A target counts as reached once the rehearsal passes it by this many standard errors.
@@ -107,7 +107,7 @@ class Modred(Reranker):
         goals = (1 - np.array(self.goal.targets)) * np.maximum(today, 0)
         evident = np.array([_is_evident(attribute, plain) for attribute in graph.protected])
         above = evident & ([plain.segregation(a).value for a in graph.protected] > goals)
-        now = self._choose_cap(trials, plain, cautious=not above.any())
+        now = self._choose_cap(trials, plain, alone=not above.any())
         unmet, spent = above & (now.segregation > goals), False
         for _ in range(_MOST_STEPS):
             before, rising = self.strengths, unmet & (self.strengths < STRONGEST)
@@ -142,9 +142,9 @@ class Modred(Reranker):
             unmet &= evident & (reached > share)
         self.bounds = _bounds(evident, unmet, BUDGET if spent else ROOM)
 
-    def _choose_cap(self, trials: Sequence[Trial], plain: Outcome, *, cautious: bool) -> _Reading:
-        """Set the cap. If nothing else will spend accuracy, it must be cheap beyond doubt."""
-        graph = plain.graph
+    def _choose_cap(self, trials: Sequence[Trial], plain: Outcome, *, alone: bool) -> _Reading:
+        """Set the cap. When it `alone` spends accuracy, its share must hold beyond doubt."""
+        graph, share = plain.graph, _CAP_SHARE_ALONE if alone else _CAP_SHARE
         chosen, budget = self.goal.max_exposure, self.goal.max_loss
         doubled = (_CAP_IN_K * self.goal.k << times for times in range(32))
         caps = [*(cap for cap in (doubled if chosen is None else [chosen]) if cap < graph.n), 0]
@@ -155,8 +155,8 @@ class Modred(Reranker):
 
         def cheap(cap: int) -> bool:
             worst_group = max(losses.max() for losses in reading(cap).group_losses)
-            loss = reading(cap).loss + cautious * EVIDENCE_ERRORS * reading(cap).loss_error
-            return loss <= _CAP_SHARE * budget and worst_group <= 1.8 * budget
+            loss = reading(cap).loss + alone * EVIDENCE_ERRORS * reading(cap).loss_error
+            return loss <= share * budget and worst_group <= 1.8 * budget
 
         # The first usually serves. Where a few people draw most links, one far along is needed.
         first = chosen is not None or cheap(caps[0])
