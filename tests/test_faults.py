@@ -5,6 +5,7 @@ import random
 import signal
 import time
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache
 
 import psutil
@@ -62,9 +63,9 @@ def loaded(neo):
 
 
 @cache
-def computed(predictor, top_k):
+def computed(predictor, top_k, secret=None):
     table = unbubble.suggest(
-        GRAPH, protected="gender", predictor=predictor, top_k=top_k
+        replace(GRAPH, secret=secret), protected="gender", predictor=predictor, top_k=top_k
     ).suggestions
     return {
         person: [(row["rank"], row["target"], row["score"]) for row in table.of_person(person)]
@@ -78,10 +79,10 @@ def authors(neo):
     rows = neo.query(
         "MATCH (a:Person) RETURN a.id, [(a)-[s:SUGGESTED]->(b) | [s.run, s.rank, b.id, s.score]]"
     )
-    found = []
+    found, secret = [], neo.with_secret(GRAPH).secret
     for person, stored in rows:
         (run,) = {row[0] for row in stored}
-        expected = computed(settings[run]["predictor"], settings[run]["top_k"])[person]
+        expected = computed(settings[run]["predictor"], settings[run]["top_k"], secret)[person]
         assert sorted(tuple(row[1:]) for row in stored) == expected
         found.append(run)
     assert len(found) == GRAPH.n
