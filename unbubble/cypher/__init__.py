@@ -5,7 +5,6 @@ their places with {{name}}, and they are spliced in quoted. So are the condition
 """
 
 import re
-from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
 
@@ -13,7 +12,7 @@ from unbubble.config import Job
 from unbubble.cypher import rule
 from unbubble.cypher.text import any_of, quoted
 
-__all__ = ["any_of", "filter_values", "quoted", "statement"]
+__all__ = ["any_of", "quoted", "statement"]
 _PLACE = re.compile(r"\{\{(\w+)\}\}")
 
 
@@ -21,11 +20,6 @@ def statement(name: str, job: Job | None = None, /, **fragments: str) -> str:
     """Return job/NAME.cypher, with the job's names and any other Cypher fragments in place."""
     places = {**(_names(job) if job else {}), **fragments}
     return _PLACE.sub(lambda place: places[place[1]], _text(name))
-
-
-def filter_values(job: Job) -> Mapping[str, object]:
-    """Return the parameters that {{filter}} reads."""
-    return {}
 
 
 def _names(job: Job) -> dict[str, str]:
