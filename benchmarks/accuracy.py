@@ -17,8 +17,8 @@ from benchmarks.harness import print_markdown
 from tests.datasets import load
 from tests.graphs import Hidden
 from unbubble.algorithms.predictors.learned import Learned
-from unbubble.attribute import Attribute
-from unbubble.jobs.recommend import recommend
+from unbubble.graph.attribute import Attribute
+from unbubble.jobs.suggest import recommend
 from unbubble.settings import Settings
 
 SCHOOLS = ("haverford76", "swarthmore42", "amherst41", "johnshopkins55", "cornell5")
@@ -139,7 +139,7 @@ def every_set(repeats: int) -> Table:
             hidden, base = Hidden(graph, seed), Settings(protected=attribute, seed=seed)
             off = [
                 base.changed({"fairness": "off", "predictor": p})
-                for p in (*Learned.rivals, "learned")
+                for p in (*Learned.alternatives, "learned")
             ]
             results = [recommend(hidden.graph, settings) for settings in (*off, base)]
             recalls = [hidden.hits(r).size / len(hidden.links.indices) for r in results]
@@ -147,7 +147,7 @@ def every_set(repeats: int) -> Table:
             ours.append([*recalls[-2:], *map(hidden.accepted_modred, results[-2:])])
         best, mean = np.mean(plain, axis=0), np.nanmean(ours, axis=0)
         figures = [f"{x:.3f}" for x in (best.max(), *mean[:2])] + [f"{x:.2f}" for x in mean[2:]]
-        yield [name + ", directed" * directed, Learned.rivals[best.argmax()], *figures]
+        yield [name + ", directed" * directed, Learned.alternatives[best.argmax()], *figures]
 
 
 def undeclared(repeats: int) -> Table:

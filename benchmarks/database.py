@@ -17,14 +17,14 @@ from benchmarks.harness import Finished, Row, best_of, unbubble
 from benchmarks.peers import gds, plain
 from benchmarks.scoring import top_ten
 from tests.datasets import load
-from unbubble.config import Connection, Job
-from unbubble.connector.database import Database
-from unbubble.connector.lease import Lease
-from unbubble.connector.local_server import LocalServer
-from unbubble.connector.publisher import publish
-from unbubble.connector.reader import read_graph
+from unbubble.connector.local_server.server import LocalServer
+from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.lease import Lease
+from unbubble.connector.neo4j.publisher import publish
+from unbubble.connector.neo4j.reader import read_graph
 from unbubble.graph import Graph
-from unbubble.jobs.recommend import recommend
+from unbubble.jobs.suggest import recommend
+from unbubble.settings.config import Connection, Job
 
 JOB = Job(label="Person", key="id", relationships=["KNOWS"], protected=["gender"])
 LISTS = "MATCH (a)-[:SUGGESTED]->(b) RETURN a.id, collect(b.id)"

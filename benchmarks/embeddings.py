@@ -16,13 +16,13 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.harness import Row, best_of, timed
 from tests.datasets import files, folder, load
-from unbubble.algorithms.holdout import HIDDEN_SHARE, hide_edges
+from unbubble.algorithms.holdout.splits import HIDDEN_SHARE, hide_edges
+from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.measures.segregation import modred, segregation
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
-from unbubble.algorithms.predictors.deepwalk import DeepWalk
-from unbubble.algorithms.predictors.walks import Batch, walk, walk_starts
-from unbubble.algorithms.sieve import Sieve
+from unbubble.algorithms.predictors.embedding.deepwalk import DeepWalk
+from unbubble.algorithms.predictors.embedding.walks import Batch, walk, walk_starts
 from unbubble.graph import Edges, Graph
 
 SEEDS = range(5)
@@ -30,7 +30,7 @@ SEEDS = range(5)
 
 def measure(data: Path) -> Iterator[Row]:
     os.environ["UNBUBBLE_DATA"] = str(data)
-    graph, taught, _ = facebook_task(seed=0)
+    graph, labelled, _ = facebook_task(seed=0)
     ours, peer = DeepWalk(), GensimDeepWalk()
     sentences = peer.sentences(graph, np.random.default_rng(0))
     epoch = best_of(lambda: peer.word2vec(graph, sentences))
@@ -47,7 +47,7 @@ def measure(data: Path) -> Iterator[Row]:
     yield Row(
         "FLIP's whole fit, flip-facebook",
         "one epoch of gensim's skip-gram, given the walks",
-        best_of(lambda: flip.fit(graph, taught)),
+        best_of(lambda: flip.fit(graph, labelled)),
         epoch,
         "0.5x",
         "One thread against {}; AUC {:.3f} at modred {:.2f}".format(threads, *on_facebook(flip)),
@@ -91,16 +91,16 @@ def facebook_task(seed: int) -> tuple[Graph, Examples, Examples]:
     """Return the authors' graph, a random fifth of their examples, and the rest."""
     table = pl.read_csv(folder("flip-facebook") / "examples.csv").cast(pl.Int32).to_numpy()
     parts = np.split(np.random.default_rng(seed).permutation(table), [len(table) // 5])
-    taught, tested = (Examples(u, v, label == 1) for u, v, label in (p.T.copy() for p in parts))
-    return load("flip-facebook", "group"), taught, tested
+    labelled, tested = (Examples(u, v, label == 1) for u, v, label in (p.T.copy() for p in parts))
+    return load("flip-facebook", "group"), labelled, tested
 
 
 def on_facebook(predictor: LinkPredictor) -> tuple[float, float]:
     """Return AUC and modred under the paper's protocol."""
-    graph, taught, tested = facebook_task(predictor.seed)
+    graph, labelled, tested = facebook_task(predictor.seed)
     pairs = Edges(tested.sources, tested.targets)
-    scores = predictor.fit(graph, taught).pairs(pairs.sources, pairs.targets)
-    best = np.argsort(-scores)[: round(taught.labels.mean() * pairs.size)]
+    scores = predictor.fit(graph, labelled).pairs(pairs.sources, pairs.targets)
+    best = np.argsort(-scores)[: round(labelled.labels.mean() * pairs.size)]
     reference, predicted = (
         segregation(graph.protected[0], graph.edges.joined(pairs.take(rows)), directed=False).value
         for rows in (tested.labels, best)
@@ -111,7 +111,7 @@ def on_facebook(predictor: LinkPredictor) -> tuple[float, float]:
 def agreement(scorer: Scorer, people: np.ndarray, k: int = 10) -> float:
     """Return the share of these people's true top k that the scorer finds."""
     everyone, found = np.arange(scorer.graph.n, dtype=np.int32), []
-    for u, kept in zip(people, scorer.block(Sieve.top(k), people).targets, strict=True):
+    for u, kept in zip(people, scorer.block(Quota.top(k), people).targets, strict=True):
         asking = np.full_like(everyone, u)
         allowed = (everyone != u) & ~scorer.graph.blocked.contains(asking, everyone)
         best = np.argsort(-scorer.pairs(asking, everyone) * allowed, kind="stable")[:k]
@@ -123,7 +123,7 @@ def ranking(predictor: LinkPredictor, graph: Graph) -> tuple[float, float, float
     """Return recall@10 with a tenth of the edges hidden, the agreement, and Q of the hits."""
     split = hide_edges(graph, predictor.seed, share=HIDDEN_SHARE)[0]
     scorer, everyone = predictor.fit(split.graph), np.arange(graph.n, dtype=np.int32)
-    shown = Edges(everyone.repeat(10), scorer.candidates(Sieve.top(10)).targets.ravel())
+    shown = Edges(everyone.repeat(10), scorer.candidates(Quota.top(10)).targets.ravel())
     hits = shown.take(split.hidden.rows(graph.n, directed=False).contains(*shown[:2]))
     return (
         hits.size / (2 * split.hidden.size),

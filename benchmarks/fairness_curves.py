@@ -17,13 +17,13 @@ import numpy as np
 
 from benchmarks.harness import print_markdown
 from tests.datasets import load
-from unbubble.algorithms.fairness.base import wide_sieve
-from unbubble.algorithms.sieve import NOBODY, Candidates
+from unbubble.algorithms.fairness.base import wide_quota
+from unbubble.algorithms.lists.candidates import NOBODY, Candidates
 from unbubble.graph import Edges, Graph
-from unbubble.jobs import plots
-from unbubble.jobs.methods import remembering, with_method
-from unbubble.jobs.protocols import hide_from_job, judge_lists
-from unbubble.jobs.recommend import recommend
+from unbubble.jobs.evaluate.methods import remembering, with_method
+from unbubble.jobs.evaluate.protocols import hide_from_job, judge_lists
+from unbubble.jobs.report import plots
+from unbubble.jobs.suggest import recommend
 from unbubble.settings import Settings
 
 K, OURS = 10, "ours"
@@ -49,7 +49,7 @@ def suggestions(graph: Graph, settings: Settings) -> Iterator[tuple[str, str, Ed
             result = recommend(graph, with_method(settings, "fairness", f"{label}={value}"), make)
             yield name, f"{re.split('[:,]', label)[-1]} {value}", result.suggestions.pairs
     scorer = make(off.summary.predictor, settings.seed).fit(graph)
-    candidates = scorer.candidates(wide_sieve(graph, K, graph.protected))
+    candidates = scorer.candidates(wide_quota(graph, K, graph.protected))
     for name, by_year in ("DetConstSort, own or other", False), ("DetConstSort, each year", True):
         for quota in QUOTAS:
             yield name, f"strength {quota}", under_quota(graph, candidates, quota, by_year)
@@ -117,11 +117,13 @@ def table(curves: Curves) -> Iterator[list[str]]:
             yield [method, setting, *(f"{x:.4f}" for x in point[:-1]), f"{point[-1]:.3f}", ours]
 
 
-def verdict(curves: Curves, rival: str) -> str:
-    """Say "above" only if each of the rival's points lies under our curve."""
-    leads = np.array([our_recall_at(curves, p[-1]) / p[0] - 1 for p in curves[rival].values()])
+def verdict(curves: Curves, alternative: str) -> str:
+    """Say "above" only if each of the peer's points lies under our curve."""
+    leads = np.array(
+        [our_recall_at(curves, p[-1]) / p[0] - 1 for p in curves[alternative].values()]
+    )
     within = leads[~np.isnan(leads)]
-    text = f"{rival}: ours is {'above' if (leads > 0).all() else 'NOT above'}"
+    text = f"{alternative}: ours is {'above' if (leads > 0).all() else 'NOT above'}"
     text += f" ({(leads > 0).sum()} of its {len(leads)} points lie under our curve"
     text += f", {len(leads) - len(within)} past its end)."
     if len(within):
@@ -148,8 +150,8 @@ def main() -> None:
     plots.plot_format(given.plot)
     curves = curves_of(given.school, given.repeats)
     print_markdown(table(curves))
-    for rival in list(curves)[1:]:
-        print(verdict(curves, rival))
+    for alternative in list(curves)[1:]:
+        print(verdict(curves, alternative))
     draw(curves, given.school, given.plot)
 
 

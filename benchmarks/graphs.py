@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from unbubble.algorithms import synthetic
-from unbubble.connector.files import read_graph
+from unbubble.algorithms.simulation import synthetic
+from unbubble.connector.files.reader import read_graph
 from unbubble.graph import Edges, Graph
 
 _RECIPE = sha256(Path(synthetic.__file__).read_bytes()).hexdigest()[:8]

@@ -19,8 +19,8 @@ from unbubble.algorithms.inference.calibrated import infer
 from unbubble.algorithms.inference.curve import auc_by_share
 from unbubble.algorithms.inference.quality import calibration_error
 from unbubble.algorithms.measures.monophily import group_mixing
-from unbubble.attribute import UNKNOWN, Attribute
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import UNKNOWN, Attribute
 
 SCHOOLS = ("reed98", "amherst41", "haverford76", "swarthmore42")
 OTHERS = (

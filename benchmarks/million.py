@@ -14,7 +14,7 @@ from benchmarks.database import run
 from benchmarks.graphs import generated
 from benchmarks.harness import Row
 from benchmarks.peers import gds
-from unbubble.connector.local_server import LocalServer
+from unbubble.connector.local_server.server import LocalServer
 from unbubble.graph import Graph
 
 

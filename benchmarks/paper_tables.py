@@ -15,17 +15,17 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.harness import print_markdown
+from unbubble.algorithms.holdout.sampling import paper_split
 from unbubble.algorithms.measures.homophily import Homophily, homophily
 from unbubble.algorithms.predictors.base import Examples
-from unbubble.algorithms.sampling import paper_split
-from unbubble.connector.files import read_graph
+from unbubble.connector.files.reader import read_graph
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
-from unbubble.jobs.comparison import Row
-from unbubble.jobs.evaluation import rows_of
-from unbubble.jobs.pairs import load_examples
-from unbubble.jobs.protocols import on_examples
-from unbubble.jobs.wording import cell
+from unbubble.jobs.evaluate import rows_of
+from unbubble.jobs.evaluate.protocols import on_examples
+from unbubble.jobs.inputs.pairs import load_examples
+from unbubble.jobs.report.wording import cell
+from unbubble.jobs.results.comparison import Row
 from unbubble.settings import Settings
 
 DUTCH, FACEBOOK = "flip-dutch-school", "flip-facebook"

@@ -13,8 +13,8 @@ from benchmarks.graphs import generated, generated_files
 from benchmarks.harness import Finished, Row, timed
 from unbubble.algorithms.inference import METHODS
 from unbubble.algorithms.inference.calibrated import infer
+from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.predictors import PREDICTORS, make_predictor
-from unbubble.algorithms.sieve import Sieve
 from unbubble.graph import Graph
 
 LARGE = {"deepwalk": 30_000, "flip": 30_000}
@@ -51,7 +51,7 @@ def work(method: str, graph: Graph) -> None:
     if method in METHODS:
         infer(graph, graph.protected[0], method)
     else:
-        make_predictor(method).fit(graph).candidates(Sieve.top(10))
+        make_predictor(method).fit(graph).candidates(Quota.top(10))
 
 
 if __name__ == "__main__":

@@ -10,10 +10,10 @@ from sparse_dot_topn import sp_matmul_topn
 from benchmarks.graphs import generated
 from benchmarks.harness import Row, best_of
 from tests.datasets import load
-from unbubble.algorithms.blocks import threads
+from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.algorithms.sieve import Sieve
 from unbubble.graph import Graph
+from unbubble.runtime.blocks import threads
 
 
 def measure(data: Path) -> Iterator[Row]:
@@ -28,8 +28,8 @@ def top_ten(graph: Graph, predictor: str, repeats: int) -> float:
     """
 
     def work() -> None:
-        vars(graph).pop("tour", None)
-        make_predictor(predictor).fit(graph).candidates(Sieve.top(10))
+        vars(graph).pop("locality_order", None)
+        make_predictor(predictor).fit(graph).candidates(Quota.top(10))
 
     return best_of(work, repeats)
 

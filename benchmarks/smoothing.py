@@ -10,9 +10,9 @@ from scipy.sparse.linalg import LinearOperator, cg
 
 from benchmarks.harness import Row, best_of, timed
 from unbubble.algorithms.inference import make_model
-from unbubble.algorithms.synthetic import generate
-from unbubble.attribute import Attribute
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 PEOPLE = 1_000_000
 TOLERANCE = 1e-6

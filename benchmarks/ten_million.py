@@ -16,5 +16,5 @@ def measure(data: Path) -> Iterator[Row]:
     words = "suggest --predictor resource-allocation"
     small, large = (on_files(generated_files(n), words) for n in (PEOPLE // 10, PEOPLE))
     yield grown(f"`{words}`, {PEOPLE:,} people", small, large)
-    for predictor in Learned.rivals:
+    for predictor in Learned.alternatives:
         yield growth(predictor, PEOPLE, hub=False)

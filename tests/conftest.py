@@ -5,8 +5,8 @@ import os
 import pytest
 
 from tests.neo import Neo
-from unbubble.connector.local_server import LocalServer
-from unbubble.connector.server_settings import NEWEST, OLDEST
+from unbubble.connector.local_server.server import LocalServer
+from unbubble.connector.local_server.settings import NEWEST, OLDEST
 
 # The servers live briefly and do little, so the JVM's best compiler would cost more than it saves.
 os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms512m")

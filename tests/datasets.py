@@ -6,8 +6,8 @@ from pathlib import Path
 import polars as pl
 import pytest
 
-from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 WHERE = (
     "Set UNBUBBLE_DATA to a folder of graphs. docs/data.md gives the layout and where each is "

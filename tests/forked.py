@@ -67,7 +67,7 @@ def succeeded(folder, *arguments, **options):
 
 def _main(folder, stem, arguments, env, small_steps):
     from unbubble.cli import main
-    from unbubble.connector import publisher, reader
+    from unbubble.connector.neo4j import publisher, reader
 
     os.chdir(folder)
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:

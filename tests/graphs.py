@@ -3,11 +3,11 @@
 import networkx as nx
 import numpy as np
 
+from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.measures.segregation import modred, segregation, segregation_of
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.algorithms.sieve import Sieve
-from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 
 def random_graph(seed, *, directed=False, n=None):
@@ -60,7 +60,7 @@ class Hidden:
         return pairs.take(self.links.contains(pairs.sources, pairs.targets))
 
     def plain_hits(self, predictor="adamic-adar"):
-        top = make_predictor(predictor).fit(self.graph).candidates(Sieve.top(10))
+        top = make_predictor(predictor).fit(self.graph).candidates(Quota.top(10))
         return self.links.contains_rows(top.targets).sum()
 
     def accepted_modred(self, result, attribute=None):

@@ -10,9 +10,9 @@ from contextlib import contextmanager, suppress
 import tomli_w
 
 from tests.neo import JOB
-from unbubble.algorithms.synthetic import generate
-from unbubble.config import Connection, load_config
-from unbubble.connector.database import Database
+from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.connector.neo4j.database import Database
+from unbubble.settings.config import Connection, load_config
 
 GRAPH = generate(120, undeclared=0.1)
 

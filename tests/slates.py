@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from unbubble.algorithms.examples import take
-from unbubble.algorithms.sampling import paper_split
-from unbubble.algorithms.synthetic import generate
-from unbubble.attribute import Attribute
+from unbubble.algorithms.holdout.examples import take
+from unbubble.algorithms.holdout.sampling import paper_split
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.graph import Edges
-from unbubble.jobs.scoring import predict
+from unbubble.graph.attribute import Attribute
+from unbubble.jobs.score import predict
 from unbubble.settings import Settings
 
 
@@ -32,10 +32,10 @@ def settings_of(graph, **changes):
 def task_of(graph, seed=0):
     """Return a training graph, examples to learn from, and examples to test on."""
     rest, examples = paper_split(graph, seed, hidden_share=0.7)
-    taught = np.arange(len(examples.labels)) % 3 == 0
-    return rest, take(examples, taught), take(examples, ~taught)
+    labelled = np.arange(len(examples.labels)) % 3 == 0
+    return rest, take(examples, labelled), take(examples, ~labelled)
 
 
-def slate_of(graph):
-    rest, taught, tested = task_of(graph)
-    return predict(rest, settings_of(graph), Edges(*tested[:2]), taught).slate
+def scored_pairs_of(graph):
+    rest, labelled, tested = task_of(graph)
+    return predict(rest, settings_of(graph), Edges(*tested[:2]), labelled).scored

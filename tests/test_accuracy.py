@@ -14,8 +14,8 @@ import pytest
 import unbubble
 from tests import datasets
 from tests.graphs import Hidden
+from unbubble.algorithms.holdout.trials import by_band
 from unbubble.algorithms.predictors.learned import Learned
-from unbubble.algorithms.trials import by_band
 
 SCHOOLS = ("haverford76", "swarthmore42", "amherst41", "johnshopkins55")
 ALL_SCHOOLS = (*SCHOOLS, "cornell5", "reed98", "caltech36", "smith60")
@@ -73,7 +73,7 @@ def test_the_reported_interval_holds_what_the_hidden_links_show():
 def test_no_worse_than_the_best_plain_predictor(name, attribute, directed):
     hidden = Hidden(datasets.load(name, attribute, directed=directed))
     result = unbubble.suggest(hidden.graph, protected=attribute, fairness="off")
-    assert hidden.hits(result).size >= max(map(hidden.plain_hits, Learned.rivals))
+    assert hidden.hits(result).size >= max(map(hidden.plain_hits, Learned.alternatives))
 
 
 def test_no_year_pays_more_than_twice_the_budget():

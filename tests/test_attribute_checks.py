@@ -7,8 +7,8 @@ import pytest
 
 from tests import datasets
 from unbubble import UnbubbleError
-from unbubble.attribute import Attribute
-from unbubble.attribute.checks import require_usable
+from unbubble.graph.attribute import Attribute
+from unbubble.graph.attribute.checks import require_usable
 
 
 def born(age):

@@ -12,12 +12,12 @@ import unbubble
 from tests import datasets
 from unbubble import UnbubbleError
 from unbubble.algorithms.measures.parity import parity
-from unbubble.algorithms.synthetic import generate
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.cli import app
-from unbubble.connector import offers
 from unbubble.connector.memory import from_networkx
+from unbubble.connector.neo4j import standing_lists as offers
 from unbubble.graph import Edges
-from unbubble.jobs.audit_text import describe_audit
+from unbubble.jobs.report.audit import describe_audit
 
 TEAMS = ["[red]a[/red]", "b", "组", None]
 

@@ -9,10 +9,10 @@ import pytest
 from tests.conftest import on_one_server
 from tests.forked import finished
 from tests.operating import configure, database_of
-from unbubble.algorithms.synthetic import generate
-from unbubble.config import load_config
-from unbubble.jobs.check import check_job
-from unbubble.jobs.metrics import start_metrics
+from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.jobs.nightly.check import check_job
+from unbubble.jobs.nightly.metrics import start_metrics
+from unbubble.settings.config import load_config
 
 pytestmark = on_one_server
 GRAPH = generate(60)

@@ -17,9 +17,9 @@ from distributed import Client, LocalCluster
 import unbubble
 from tests.test_recommend import assert_same
 from unbubble import UnbubbleError
-from unbubble.algorithms.blocks import map_blocks
-from unbubble.algorithms.synthetic import generate
-from unbubble.jobs.cluster import workers
+from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.jobs.suggest.cluster import workers
+from unbubble.runtime.blocks import map_blocks
 
 GRAPH = generate(1500)
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -69,7 +69,7 @@ def test_a_killed_worker_changes_nothing(client):
 
 
 def test_a_scheduler_that_is_not_there(monkeypatch):
-    monkeypatch.setattr("unbubble.jobs.cluster._CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("unbubble.jobs.suggest.cluster._CONNECT_SECONDS", 0.2)
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
         with pytest.raises(UnbubbleError, match="No Dask scheduler answers"):
@@ -98,14 +98,14 @@ def test_a_workers_error_is_one_line_that_quotes_no_data(client):
 
 
 def test_a_worker_of_another_release(client, monkeypatch):
-    monkeypatch.setattr("unbubble.jobs.cluster._release", lambda: "0.0.1")
+    monkeypatch.setattr("unbubble.jobs.suggest.cluster._release", lambda: "0.0.1")
     assert "and this is 0.0.1. Give every worker" in fault_of(client.scheduler.address, np.nonzero)
 
 
 @pytest.mark.parametrize(("failures", "message"), [(0, "workers died"), (3, "has no workers")])
 def test_the_last_worker_dies(monkeypatch, failures, message):
-    monkeypatch.setattr("unbubble.jobs.cluster._LOOK_SECONDS", 0.2)
-    monkeypatch.setattr("unbubble.jobs.cluster._WORKER_SECONDS", 0.5)
+    monkeypatch.setattr("unbubble.jobs.suggest.cluster._LOOK_SECONDS", 0.2)
+    monkeypatch.setattr("unbubble.jobs.suggest.cluster._WORKER_SECONDS", 0.5)
     options = {"scheduler_kwargs": {"allowed_failures": failures}, **LOOPBACK}
     with LocalCluster(n_workers=0, **options) as cluster:
         address = cluster.scheduler_address
@@ -126,7 +126,7 @@ def test_the_last_worker_dies(monkeypatch, failures, message):
 
 
 def test_the_scheduler_is_lost(monkeypatch):
-    monkeypatch.setattr("unbubble.jobs.cluster._CONNECT_SECONDS", 2)
+    monkeypatch.setattr("unbubble.jobs.suggest.cluster._CONNECT_SECONDS", 2)
     with (
         dask.config.set({"distributed.comm.timeouts.connect": "2s"}),
         LocalCluster(n_workers=0, **LOOPBACK) as cluster,

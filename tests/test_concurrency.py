@@ -11,10 +11,10 @@ import pytest
 from tests.neo import assert_whole
 from tests.operating import wait_for
 from tests.proxy import PATIENCE, Proxy
-from unbubble.algorithms.synthetic import generate
-from unbubble.connector import publisher, reader
-from unbubble.connector.database import Database
-from unbubble.jobs import nightly
+from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.connector.neo4j import publisher, reader
+from unbubble.connector.neo4j.database import Database
+from unbubble.jobs.nightly import run as nightly
 
 GRAPH = generate(300, undeclared=0.1)
 LISTS = (

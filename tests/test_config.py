@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from unbubble import UnbubbleError
-from unbubble.config import Config, Connection, Job, load_config
-from unbubble.jobs.starter import render
-from unbubble.validation import validated
+from unbubble.jobs.nightly.starter import render
+from unbubble.settings.config import Config, Connection, Job, load_config
+from unbubble.settings.validation import validated
 
 SHIPPED = Path(__file__).parents[1] / "config.toml"
 EXAMPLE = Job(

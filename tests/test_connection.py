@@ -15,13 +15,13 @@ from neo4j.exceptions import TransientError
 from tests.conftest import CHOSEN, RELEASES, on_one_server
 from tests.neo import Neo
 from tests.operating import GRAPH, Background, configure, database_of, statuses, wait_for
-from unbubble.config import Connection
-from unbubble.connector import batches, database
-from unbubble.connector.batches import Batches
-from unbubble.connector.database import Database
-from unbubble.connector.local_server import LocalServer
+from unbubble.connector.local_server.server import LocalServer
+from unbubble.connector.neo4j import batches, database
+from unbubble.connector.neo4j.batches import Batches
+from unbubble.connector.neo4j.database import Database
 from unbubble.cypher.pack import find_query
 from unbubble.errors import UnbubbleError
+from unbubble.settings.config import Connection
 
 SCHEMES = pytest.mark.parametrize("scheme", ["bolt", "neo4j"])
 # Tests of one group go to one worker, which starts their server once.

@@ -6,11 +6,11 @@ import pytest
 
 from tests.neo import JOB
 from unbubble import UnbubbleError
-from unbubble.config import Job
-from unbubble.connector.runs import Standing
-from unbubble.jobs.cron import Cron
-from unbubble.jobs.scheduler import CronTrigger
-from unbubble.jobs.status import owed_since
+from unbubble.connector.neo4j.runs import Standing
+from unbubble.jobs.nightly.cron import Cron
+from unbubble.jobs.nightly.scheduler import CronTrigger
+from unbubble.jobs.nightly.status import owed_since
+from unbubble.settings.config import Job
 
 
 def cron(line, zone="UTC"):

@@ -8,20 +8,20 @@ from scipy.special import expit
 
 from benchmarks.embeddings import agreement, on_facebook, ranking
 from tests.datasets import load
-from unbubble.algorithms.holdout import scramble
+from unbubble.algorithms.holdout.sampling import paper_split
+from unbubble.algorithms.lists.candidates import NOBODY, Quota
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import Examples
-from unbubble.algorithms.predictors.deepwalk import DeepWalk
-from unbubble.algorithms.predictors.embedding import EmbeddingScorer, Head
-from unbubble.algorithms.predictors.nearest import Forest, leaf
-from unbubble.algorithms.predictors.skipgram import SkipGram, learn
-from unbubble.algorithms.predictors.walks import Batch, below, noise_table, walk
-from unbubble.algorithms.sampling import paper_split
-from unbubble.algorithms.sieve import NOBODY, Sieve
-from unbubble.algorithms.synthetic import generate
-from unbubble.attribute import Attribute
+from unbubble.algorithms.predictors.embedding.base import EmbeddingScorer, Head
+from unbubble.algorithms.predictors.embedding.deepwalk import DeepWalk
+from unbubble.algorithms.predictors.embedding.forest import Forest, leaf
+from unbubble.algorithms.predictors.embedding.skipgram import SkipGram, learn
+from unbubble.algorithms.predictors.embedding.walks import Batch, below, noise_table, walk
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
+from unbubble.graph.hashing import scramble
 
 QUICK = {"dimensions": 16, "walks": 2, "length": 12, "window": 3, "threads": 1}
 both_methods = pytest.mark.parametrize("name", ["deepwalk", "flip"])
@@ -99,7 +99,7 @@ def test_a_small_graph_gets_its_exact_top_k():
 
 def test_someone_who_knows_almost_everyone_is_offered_the_rest():
     scorer = random_scorer(graph_of(2000, [(0, v) for v in range(4, 2000)]))
-    (kept,) = scorer.block(Sieve.top(4), np.zeros(1, np.int32)).targets
+    (kept,) = scorer.block(Quota.top(4), np.zeros(1, np.int32)).targets
     assert sorted(kept) == [NOBODY, 1, 2, 3]
 
 
@@ -124,7 +124,7 @@ def test_huge_logits_do_not_tie():
 )
 def test_odd_graphs_get_everyone_allowed(name, n, pairs, directed):
     graph = graph_of(n, pairs, directed)
-    kept = make_predictor(name, **QUICK).fit(graph).candidates(Sieve.top(n))
+    kept = make_predictor(name, **QUICK).fit(graph).candidates(Quota.top(n))
     linked = set(pairs) if directed else {*pairs, *((v, u) for u, v in pairs)}
     for u, targets in enumerate(kept.targets):
         assert set(targets) - {NOBODY} == {v for v in range(n) if v != u and (u, v) not in linked}
@@ -145,9 +145,9 @@ def test_scores_are_symmetric_and_repeatable_whatever_the_order_of_examples(name
 @both_methods
 def test_the_head_learns_from_the_examples_given(name):
     graph, (u, v, labels) = paper_split(generate(150), seed=0)
-    for taught in labels, ~labels:
-        scores = make_predictor(name, **QUICK).fit(graph, Examples(u, v, taught)).pairs(u, v)
-        assert scores[taught].mean() > scores[~taught].mean()
+    for labelled in labels, ~labels:
+        scores = make_predictor(name, **QUICK).fit(graph, Examples(u, v, labelled)).pairs(u, v)
+        assert scores[labelled].mean() > scores[~labelled].mean()
 
 
 def test_a_setting_out_of_range_is_named():

@@ -13,7 +13,7 @@ import pytest
 from tests import datasets
 from tests.conftest import on_one_server
 from tests.neo import assert_whole
-from unbubble.config import Config, Connection, Job
+from unbubble.settings.config import Config, Connection, Job
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -6,10 +6,10 @@ import pytest
 from tests.slates import graph_of, settings_of
 from unbubble.algorithms.fairness import make_reranker
 from unbubble.algorithms.fairness.base import Goal
-from unbubble.algorithms.fairness.slate import Checked, Slate
-from unbubble.algorithms.sampling import non_links
+from unbubble.algorithms.fairness.scored_pairs import Checked, ScoredPairs
+from unbubble.algorithms.holdout.sampling import non_links
 from unbubble.errors import UnbubbleError
-from unbubble.jobs.recommend import recommend
+from unbubble.jobs.suggest import recommend
 
 GRAPH = graph_of("groups", 600)
 
@@ -24,14 +24,18 @@ def uneven(sharp_inside):
     scores = rng.beta(shape, shape * 1.2)
     labels = rng.random(pairs.size) < scores
     checked = Checked(pairs, scores, labels)
-    return Slate(GRAPH, pairs, scores, np.ones(pairs.size, int), 40_000, checked), labels, kinds
+    return (
+        ScoredPairs(GRAPH, pairs, scores, np.ones(pairs.size, int), 40_000, checked),
+        labels,
+        kinds,
+    )
 
 
 @pytest.mark.parametrize("inside", [0, 1])
 @pytest.mark.parametrize("w", [0, 0.5, 1])
 def test_costs_become_equal_and_only_the_better_served_kind_changes(inside, w):
-    slate, labels, kinds = uneven(inside)
-    fair = make_reranker("equalized-odds", Goal(), miss_weight=w).decide(slate).fair_scores
+    scored, labels, kinds = uneven(inside)
+    fair = make_reranker("equalized-odds", Goal(), miss_weight=w).decide(scored).fair_scores
 
     def gap(scores):
         a, b = (
@@ -41,18 +45,18 @@ def test_costs_become_equal_and_only_the_better_served_kind_changes(inside, w):
         )
         return abs(a - b)
 
-    assert gap(slate.scores) > 0.1
+    assert gap(scored.scores) > 0.1
     assert gap(fair) < 0.01
-    changed = fair != slate.scores
+    changed = fair != scored.scores
     assert set(kinds[changed]) == {inside}
     np.testing.assert_allclose(fair[changed], labels[kinds == inside].mean())
 
 
 def test_with_no_link_to_learn_from_nothing_changes():
-    slate, labels, _ = uneven(1)
-    slate = replace(slate, checked=slate.checked._replace(labels=labels & False))
-    fair = make_reranker("equalized-odds", Goal()).decide(slate).fair_scores
-    np.testing.assert_equal(fair, slate.scores)
+    scored, labels, _ = uneven(1)
+    scored = replace(scored, checked=scored.checked._replace(labels=labels & False))
+    fair = make_reranker("equalized-odds", Goal()).decide(scored).fair_scores
+    np.testing.assert_equal(fair, scored.scores)
 
 
 def test_the_job_withholds_one_kind_and_never_for_an_inferred_value():

@@ -12,10 +12,10 @@ from tests.slates import graph_of, settings_of
 from unbubble import UnbubbleError
 from unbubble.algorithms.measures.accuracy import auc
 from unbubble.algorithms.predictors.neighborhood import AdamicAdar
-from unbubble.algorithms.synthetic import generate
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.cli import app
-from unbubble.jobs.methods import with_method
-from unbubble.jobs.protocols import hide_from_job
+from unbubble.jobs.evaluate.methods import with_method
+from unbubble.jobs.evaluate.protocols import hide_from_job
 
 GRAPH = graph_of("groups")
 

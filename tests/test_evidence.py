@@ -9,15 +9,15 @@ import pytest
 import unbubble
 from tests import datasets
 from tests.graphs import Hidden
-from unbubble.algorithms.holdout import Split
+from unbubble.algorithms.holdout.splits import Split
 from unbubble.algorithms.inference import calibrated
 from unbubble.algorithms.measures.segregation import segregation, segregation_of
-from unbubble.algorithms.synthetic import generate
-from unbubble.attribute import Attribute
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.graph import Edges
-from unbubble.jobs import recommend
-from unbubble.jobs.estimates import share
-from unbubble.jobs.verdict import judge
+from unbubble.graph.attribute import Attribute
+from unbubble.jobs import suggest as recommend
+from unbubble.jobs.report.verdict import judge
+from unbubble.jobs.statistics.estimates import share
 
 GRAPH = generate(1500)
 PLAIN = {"predictor": "resource-allocation"}
@@ -141,5 +141,5 @@ def test_an_evaluation_says_which_predictor_ran():
         repeats=1,
     ).rows
     assert row.asked == "learned"
-    assert row.predictor in recommend.make_predictor("learned").rivals
+    assert row.predictor in recommend.make_predictor("learned").alternatives
     assert row.name == f"{row.predictor} (asked: learned)"

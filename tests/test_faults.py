@@ -17,11 +17,11 @@ from tests.forked import BATCH
 from tests.neo import Neo
 from tests.operating import statuses, wait_for
 from tests.proxy import Proxy
-from unbubble.algorithms.synthetic import generate
-from unbubble.connector import database
-from unbubble.connector.local_server import LocalServer
-from unbubble.connector.server_settings import OLDEST
-from unbubble.jobs import nightly
+from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.connector.local_server.server import LocalServer
+from unbubble.connector.local_server.settings import OLDEST
+from unbubble.connector.neo4j import database
+from unbubble.jobs.nightly import run as nightly
 
 GRAPH = generate(120, undeclared=0.1)
 OUTSIDE_THE_WRITE = [

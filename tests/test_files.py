@@ -10,11 +10,11 @@ import pytest
 from scipy.sparse import coo_array
 
 from tests import datasets
-from unbubble.connector import output, tables
 from unbubble.connector.columns import positions_of
-from unbubble.connector.files import read_graph, read_pairs
+from unbubble.connector.files import output, tables
+from unbubble.connector.files.output import check_writable, write_table
+from unbubble.connector.files.reader import read_graph, read_pairs
 from unbubble.connector.memory import from_matrix, from_networkx
-from unbubble.connector.output import check_writable, write_table
 from unbubble.errors import UnbubbleError
 
 NODES = "id,gender,age\n3,féminin,20.5\n1,männlich,\n2,,31\n"

@@ -8,24 +8,24 @@ import torch
 from torch.nn.functional import logsigmoid
 
 from benchmarks.embeddings import on_facebook
+from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.algorithms.predictors.embedding import EmbeddingScorer
-from unbubble.algorithms.predictors.flip import Flip
-from unbubble.algorithms.predictors.flip_adversary import Adversary
-from unbubble.algorithms.predictors.flip_layers import PairNetwork, Table
-from unbubble.algorithms.predictors.flip_training import skip_gram_loss, window_weights
-from unbubble.algorithms.sieve import Sieve
-from unbubble.algorithms.synthetic import generate
-from unbubble.attribute import Attribute
+from unbubble.algorithms.predictors.embedding.base import EmbeddingScorer
+from unbubble.algorithms.predictors.embedding.flip import Flip
+from unbubble.algorithms.predictors.embedding.flip_adversary import Adversary
+from unbubble.algorithms.predictors.embedding.flip_layers import PairNetwork, Table
+from unbubble.algorithms.predictors.embedding.flip_training import skip_gram_loss, window_weights
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges
+from unbubble.graph.attribute import Attribute
 
 CPU = torch.device("cpu")
 QUICK = {"dimensions": 16, "walks": 4, "length": 12, "window": 3, "threads": 1, "gpu": False}
 
 
 def top_ten(graph, **options):
-    return Flip(**QUICK | options).fit(graph).candidates(Sieve.top(10))
+    return Flip(**QUICK | options).fit(graph).candidates(Quota.top(10))
 
 
 def test_a_table_of_one_column_is_adam():

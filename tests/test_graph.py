@@ -3,10 +3,10 @@ import pytest
 
 from tests.graphs import random_graph, to_networkx
 from unbubble import UnbubbleError
-from unbubble.algorithms.holdout import hide_edges
-from unbubble.algorithms.synthetic import generate
-from unbubble.attribute import Attribute
+from unbubble.algorithms.holdout.splits import hide_edges
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.graph import NO_EDGES, Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 
 def pairs(edges):
@@ -70,10 +70,10 @@ def test_splits_hide_different_tenths_and_keep_a_third_for_reporting():
     for split, links in zip(splits, hidden, strict=True):
         assert pairs(split.graph.edges) == pairs(graph.edges) - links
         assert len(links) == pytest.approx(graph.edges.size / 10, rel=0.12)
-        taught = split.lesson.links.contains(*split.hidden[:2])
-        assert (taught != split.held_out.contains(*split.hidden[:2])).all()
-        assert (taught == split.lesson.teaches(*split.hidden.reversed()[:2])).all()
-        assert taught.mean() == pytest.approx(2 / 3, abs=0.06)
+        labelled = split.training.links.contains(*split.hidden[:2])
+        assert (labelled != split.held_out.contains(*split.hidden[:2])).all()
+        assert (labelled == split.training.is_labelled(*split.hidden.reversed()[:2])).all()
+        assert labelled.mean() == pytest.approx(2 / 3, abs=0.06)
 
 
 def test_an_edge_keeps_its_role_when_others_go():
@@ -94,12 +94,12 @@ def test_the_newest_edges_are_hidden_when_there_are_times():
 @pytest.mark.parametrize("seed", range(5))
 def test_the_tour_visits_everyone_once(seed):
     graph = random_graph(seed)
-    assert sorted(graph.tour) == list(range(graph.n))
+    assert sorted(graph.locality_order) == list(range(graph.n))
 
 
 @pytest.mark.parametrize("hub", [False, True])
 def test_the_tour_keeps_friends_close(hub):
     graph = generate(20_000)
     star = Edges(np.zeros(graph.n * hub, int), np.arange(graph.n * hub))
-    place = np.argsort(graph.with_edges(graph.edges.joined(star)).tour)
+    place = np.argsort(graph.with_edges(graph.edges.joined(star)).locality_order)
     assert np.median(abs(place[graph.edges.sources] - place[graph.edges.targets])) < 150

@@ -6,88 +6,88 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from tests.slates import graph_of, settings_of, slate_of
+from tests.slates import graph_of, scored_pairs_of, settings_of
 from unbubble.algorithms.fairness import greedy, make_reranker
 from unbubble.algorithms.fairness.base import Goal
 from unbubble.algorithms.measures.segregation import segregation
 from unbubble.errors import UnbubbleError
-from unbubble.jobs.recommend import recommend
+from unbubble.jobs.suggest import recommend
 
 
-def decide(slate, **options):
-    return make_reranker("greedy", Goal(), **options).decide(slate)
+def decide(scored, **options):
+    return make_reranker("greedy", Goal(), **options).decide(scored)
 
 
-def true_q(slate, predicted):
-    attribute = slate.graph.protected[0]
-    g = nx.DiGraph() if slate.graph.directed else nx.Graph()
+def true_q(scored, predicted):
+    attribute = scored.graph.protected[0]
+    g = nx.DiGraph() if scored.graph.directed else nx.Graph()
     values = attribute.numbers if attribute.numeric else attribute.codes
     g.add_nodes_from((u, {"x": values[u]}) for u in np.flatnonzero(attribute.known))
-    links = slate.graph.edges.joined(slate.pairs.take(predicted))
+    links = scored.graph.edges.joined(scored.pairs.take(predicted))
     g.add_edges_from((u, v) for u, v in zip(*links[:2], strict=True) if u in g and v in g)
     if attribute.numeric:
         return nx.numeric_assortativity_coefficient(g, "x")
     return nx.community.modularity(g, [{u for u in g if values[u] == x} for x in (0, 1)])
 
 
-def true_changes(slate, predicted):
-    now, flips = true_q(slate, predicted), np.eye(len(predicted), dtype=bool)
-    return np.array([true_q(slate, predicted ^ flip) - now for flip in flips])
+def true_changes(scored, predicted):
+    now, flips = true_q(scored, predicted), np.eye(len(predicted), dtype=bool)
+    return np.array([true_q(scored, predicted ^ flip) - now for flip in flips])
 
 
-def small_slate(kind):
-    slate = slate_of(graph_of(kind, 40))
-    rows = np.linspace(0, slate.pairs.size - 1, 40, dtype=int)
-    pairs, scores = slate.pairs.take(rows), slate.scores[rows]
-    return replace(slate, pairs=pairs, scores=scores, rows=slate.rows[rows], wanted=20)
+def few_scored_pairs(kind):
+    scored = scored_pairs_of(graph_of(kind, 40))
+    rows = np.linspace(0, scored.pairs.size - 1, 40, dtype=int)
+    pairs, scores = scored.pairs.take(rows), scored.scores[rows]
+    return replace(scored, pairs=pairs, scores=scores, rows=scored.rows[rows], wanted=20)
 
 
 @pytest.mark.parametrize("kind", ["groups", "numeric", "directed"])
 def test_one_shot_flips_the_pairs_that_lower_q_most(kind):
-    slate = small_slate(kind)
-    changes = true_changes(slate, slate.plain)
-    flipped = decide(slate, share=0.075, swap=False).predicted != slate.plain
+    scored = few_scored_pairs(kind)
+    changes = true_changes(scored, scored.plain)
+    flipped = decide(scored, share=0.075, swap=False).predicted != scored.plain
     np.testing.assert_allclose(np.sort(changes[flipped]), np.sort(changes)[:3], atol=1e-12)
 
 
 @pytest.mark.parametrize("kind", ["groups", "numeric"])
 def test_rescoring_takes_the_best_flip_each_time(kind):
-    slate = small_slate(kind)
-    twin = slate.plain.copy()
+    scored = few_scored_pairs(kind)
+    twin = scored.plain.copy()
     for _ in range(6):
-        twin[np.where(twin == slate.plain, true_changes(slate, twin), np.inf).argmin()] ^= True
-    ours = decide(slate, share=0.15, swap=False, rescore=True).predicted
-    assert true_q(slate, ours) == pytest.approx(true_q(slate, twin))
+        twin[np.where(twin == scored.plain, true_changes(scored, twin), np.inf).argmin()] ^= True
+    ours = decide(scored, share=0.15, swap=False, rescore=True).predicted
+    assert true_q(scored, ours) == pytest.approx(true_q(scored, twin))
 
 
 def test_a_swap_takes_the_least_certain_of_equal_pairs_and_leaves_the_rest():
-    slate = slate_of(graph_of("groups"))
-    fair, predicted = decide(slate)
-    flipped, codes = predicted != slate.plain, slate.graph.protected[0].codes
-    assert flipped.sum() == 2 * round(0.015 * slate.pairs.size)
-    np.testing.assert_equal(fair[~flipped], slate.scores[~flipped])
-    first, second = codes[slate.pairs.sources], codes[slate.pairs.targets]
+    scored = scored_pairs_of(graph_of("groups"))
+    fair, predicted = decide(scored)
+    flipped, codes = predicted != scored.plain, scored.graph.protected[0].codes
+    assert flipped.sum() == 2 * round(0.015 * scored.pairs.size)
+    np.testing.assert_equal(fair[~flipped], scored.scores[~flipped])
+    first, second = codes[scored.pairs.sources], codes[scored.pairs.targets]
     assert (np.minimum(first, second)[flipped] >= 0).all()
-    assert ((first == second) == slate.plain)[flipped].all()
-    out = flipped & slate.plain
+    assert ((first == second) == scored.plain)[flipped].all()
+    out = flipped & scored.plain
     stayed = predicted & (first == second) & (first == first[out][0])
-    assert slate.scores[out].max() <= slate.scores[stayed].min()
+    assert scored.scores[out].max() <= scored.scores[stayed].min()
 
 
 def test_no_flip_raises_q_however_many_are_allowed():
-    slate = small_slate("groups")
-    flipped = decide(slate, share=1, swap=False).predicted != slate.plain
-    np.testing.assert_equal(flipped, true_changes(slate, slate.plain) < -1e-12)
+    scored = few_scored_pairs("groups")
+    flipped = decide(scored, share=1, swap=False).predicted != scored.plain
+    np.testing.assert_equal(flipped, true_changes(scored, scored.plain) < -1e-12)
 
 
 def test_a_large_input_is_rescored_in_batches_to_nearly_the_same_q(monkeypatch):
-    slate = slate_of(graph_of("numeric"))
-    once, exact = (decide(slate, share=0.3, rescore=x).predicted for x in (False, True))
+    scored = scored_pairs_of(graph_of("numeric"))
+    once, exact = (decide(scored, share=0.3, rescore=x).predicted for x in (False, True))
     monkeypatch.setattr(greedy, "_EVALUATIONS", 0)
-    batched = decide(slate, share=0.3, rescore=True).predicted
-    assert (batched != slate.plain).sum() == (exact != slate.plain).sum()
-    assert true_q(slate, batched) == pytest.approx(true_q(slate, exact), abs=0.002)
-    assert true_q(slate, exact) < true_q(slate, once)
+    batched = decide(scored, share=0.3, rescore=True).predicted
+    assert (batched != scored.plain).sum() == (exact != scored.plain).sum()
+    assert true_q(scored, batched) == pytest.approx(true_q(scored, exact), abs=0.002)
+    assert true_q(scored, exact) < true_q(scored, once)
 
 
 @pytest.mark.parametrize("kind", ["groups", "numeric", "several"])

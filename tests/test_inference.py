@@ -9,16 +9,17 @@ import numpy as np
 import pytest
 
 from benchmarks.inference_accuracy import showing
-from unbubble.algorithms.inference import METHODS, make_model, walks
-from unbubble.algorithms.inference.auto import beats_base_rate
+from unbubble.algorithms.inference import METHODS, make_model
 from unbubble.algorithms.inference.calibrated import infer
 from unbubble.algorithms.inference.curve import auc_by_share
+from unbubble.algorithms.inference.methods import walks
+from unbubble.algorithms.inference.methods.auto import beats_base_rate
 from unbubble.algorithms.inference.quality import calibration_error
 from unbubble.algorithms.measures.accuracy import macro_auc
-from unbubble.algorithms.synthetic import generate
-from unbubble.attribute import Attribute
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.errors import UnbubbleError
 from unbubble.graph import NO_EDGES, Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 NUMERIC = ("decoupled", "zgl", "auto")
 

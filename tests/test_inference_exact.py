@@ -6,13 +6,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from unbubble.algorithms.inference import make_model
-from unbubble.algorithms.inference.posterior import Posterior
+from unbubble.algorithms.inference.methods.posterior import Posterior
+from unbubble.algorithms.inference.methods.spectral import overlaps
+from unbubble.algorithms.inference.methods.walks import hop, reach
 from unbubble.algorithms.inference.quality import calibration_error
-from unbubble.algorithms.inference.spectral import overlaps
-from unbubble.algorithms.inference.walks import hop, reach
 from unbubble.algorithms.measures.accuracy import macro_auc
-from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 N = 70
 

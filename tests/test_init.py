@@ -6,8 +6,8 @@ import pytest
 
 from tests.conftest import on_one_server
 from tests.neo import assert_whole
-from unbubble.algorithms.synthetic import generate
-from unbubble.config import load_config
+from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.settings.config import load_config
 
 pytestmark = on_one_server
 GRAPH = generate(120, undeclared=0.1)

@@ -4,15 +4,15 @@ import shutil
 import subprocess
 import sys
 
-from unbubble import kernels
+from unbubble.runtime import kernels
 
-_KERNEL = "from unbubble.kernels import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
+_KERNEL = "from unbubble.runtime.kernels import kernel\n{}\n@kernel\ndef {}():\n    return {}\n"
 
 
 def test_a_change_two_files_away_compiles_a_kernel_again(tmp_path):
     package = tmp_path / "unbubble"
-    package.mkdir()
-    shutil.copy(kernels.__file__, package)
+    (package / "runtime").mkdir(parents=True)
+    shutil.copy(kernels.__file__, package / "runtime")
     (package / "__init__.py").touch()
     (package / "top.py").write_text(_KERNEL.format("from unbubble import mid", "top", "mid.mid()"))
     (package / "mid.py").write_text(_KERNEL.format("from unbubble.low import low", "mid", "low()"))

@@ -5,20 +5,20 @@ import pytest
 
 import unbubble
 from tests.graphs import Hidden, random_graph
-from unbubble.algorithms.predictors.learned import kin as kin_module
+from unbubble.algorithms.predictors.learned import nearest as nearest_module
 from unbubble.algorithms.predictors.learned.context import study
 from unbubble.algorithms.predictors.learned.network import apply, train
 from unbubble.algorithms.predictors.learned.scoring import described_pairs
-from unbubble.algorithms.synthetic import generate
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.graph import Edges
 
 
-def dense_weights(kin, n):
+def dense_weights(nearest, n):
     weights = np.zeros((n, n))
     np.add.at(
         weights,
-        (np.repeat(np.arange(n), np.diff(kin.people.indptr)), kin.people.indices),
-        kin.weights,
+        (np.repeat(np.arange(n), np.diff(nearest.people.indptr)), nearest.people.indices),
+        nearest.weights,
     )
     return weights
 
@@ -32,8 +32,11 @@ def hits(hidden, **options):
 @pytest.mark.parametrize("seed", range(3))
 def test_kin_weights_nearly_minimise_the_ridge_objective(seed):
     graph = random_graph(seed, n=120)
-    kin, rows = kin_module.find_kin(graph), graph.matrix().toarray() + 3 * np.eye(graph.n)
-    weights, penalties = dense_weights(kin, graph.n), kin_module.penalties(graph)
+    nearest, rows = (
+        nearest_module.find_nearest(graph),
+        graph.matrix().toarray() + 3 * np.eye(graph.n),
+    )
+    weights, penalties = dense_weights(nearest, graph.n), nearest_module.penalties(graph)
     for u in np.flatnonzero(graph.degrees):
         chosen = np.flatnonzero(weights[u])
         system, pull = (
@@ -49,7 +52,7 @@ def test_features_equal_matrix_products(seed):
     graph = random_graph(seed)
     context, links = study(graph), graph.matrix().toarray()
     sources, targets = np.nonzero((links + np.eye(graph.n) == 0) & (graph.degrees[:, None] > 0))
-    weights = dense_weights(context.kin, graph.n)
+    weights = dense_weights(context.nearest, graph.n)
     mixture = weights @ (links + 3 * np.eye(graph.n))
     allocation = links / np.maximum(graph.degrees, 1) @ links
     expected = {
@@ -94,7 +97,7 @@ def test_a_plain_predictor_that_wins_the_rehearsal_is_used(monkeypatch):
 
     monkeypatch.setattr(learned, "train", lambda x, y, seed: train(x, 1 - y, seed))
     summary = unbubble.suggest(generate(400), protected="gender").summary
-    assert summary.predictor in learned.Learned.rivals
+    assert summary.predictor in learned.Learned.alternatives
     assert f"not show learned to be better than {summary.predictor}" in summary.notes[0]
 
 

@@ -13,12 +13,12 @@ import pytest
 from neo4j import GraphDatabase
 from neo4j.exceptions import AuthError, ConstraintError
 
-from unbubble.attribute import Attribute
-from unbubble.connector.jars import neo4j_jars
-from unbubble.connector.local_server import LocalServer
-from unbubble.connector.server_settings import NEWEST, OLDEST
+from unbubble.connector.local_server.jars import neo4j_jars
+from unbubble.connector.local_server.server import LocalServer
+from unbubble.connector.local_server.settings import NEWEST, OLDEST
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 AWKWARD = 'a"b,\\ é\nc'
 
@@ -94,7 +94,7 @@ def test_newest_is_private_and_takes_settings():
 def test_nothing_outlives_a_killed_owner():
     script = """
 import sys, threading, time
-from unbubble.connector.local_server import LocalServer
+from unbubble.connector.local_server.server import LocalServer
 server = LocalServer()
 threading.Thread(target=server.start).start()
 while not server.pid:

@@ -3,8 +3,8 @@
 import psutil
 import pytest
 
-from unbubble.algorithms import blocks
-from unbubble.machine import core_limit, memory_limit
+from unbubble.runtime import blocks
+from unbubble.runtime.machine import core_limit, memory_limit
 
 V2 = "30 24 0:26 / {0}/sys rw shared:4 - cgroup2 cgroup2 rw,nsdelegate"
 V1 = (

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 from tests.graphs import allowed, random_graph
-from unbubble.algorithms.calibration import Calibration
-from unbubble.algorithms.fairness.base import wide_sieve
+from unbubble.algorithms.fairness.base import wide_quota
 from unbubble.algorithms.fairness.matching import match, worth
-from unbubble.algorithms.lists import Pool
-from unbubble.algorithms.padding import pad
+from unbubble.algorithms.lists.calibration import Calibration
+from unbubble.algorithms.lists.candidates import NOBODY
+from unbubble.algorithms.lists.padding import pad
+from unbubble.algorithms.lists.pool import Pool
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.algorithms.sieve import NOBODY
 
 
 @pytest.mark.parametrize("cap", [0, 2, 3, 7])
@@ -22,7 +22,7 @@ def test_matching_equals_taking_pairs_from_the_best_down(seed, cap):
     found = (
         make_predictor("common-neighbors")
         .fit(graph)
-        .candidates(wide_sieve(graph, k, graph.protected))
+        .candidates(wide_quota(graph, k, graph.protected))
     )
     pool = Pool(graph, *found)
     fair = pool.scores * worth(0.7 * pool.costs[:, 0].astype(float))

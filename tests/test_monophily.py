@@ -4,9 +4,9 @@ import pytest
 
 from benchmarks.inference_accuracy import prepared
 from unbubble.algorithms.measures.monophily import GroupMixing, group_mixing, reading
-from unbubble.attribute import Attribute
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 # Altenburger and Ugander (2018): homophily, then monophily, each for women and men.
 PUBLISHED = {

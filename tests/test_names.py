@@ -7,10 +7,10 @@ import pytest
 import unbubble
 from tests.conftest import on_one_server
 from tests.neo import assert_whole
-from unbubble.algorithms.synthetic import generate
-from unbubble.config import load_config
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.cypher import quoted
 from unbubble.graph import Graph
+from unbubble.settings.config import load_config
 
 GRAPH = generate(120, undeclared=0.3)
 ODD = " `` ` 'a' \"b\" {{key}} {{x}} $job $x <b>&amp;</b> // /* ) } 人々 друзья أصدقاء 🙂"

@@ -8,8 +8,8 @@ import unbubble
 from tests.neo import assert_whole
 from tests.operating import configure
 from unbubble import UnbubbleError
-from unbubble.algorithms.synthetic import generate
-from unbubble.connector import reader
+from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.connector.neo4j import reader
 
 GRAPH = generate(300, undeclared=0.1)
 

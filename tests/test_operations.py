@@ -10,13 +10,13 @@ from prometheus_client.parser import text_string_to_metric_families
 from tests.conftest import on_one_server
 from tests.operating import GRAPH, backdate, configure, database_of, statuses
 from unbubble import UnbubbleError
-from unbubble.connector.cleaner import clean_job
-from unbubble.connector.lease import Lease, LeaseError, turn_of
-from unbubble.connector.runs import settle, standing
+from unbubble.connector.neo4j.cleaner import clean_job
+from unbubble.connector.neo4j.lease import Lease, LeaseError, turn_of
+from unbubble.connector.neo4j.runs import settle, standing
 from unbubble.cypher.pack import find_query
-from unbubble.jobs.metrics import write_metrics
-from unbubble.jobs.nightly import AlreadyDone, run_job
-from unbubble.jobs.status import Status
+from unbubble.jobs.nightly.metrics import write_metrics
+from unbubble.jobs.nightly.run import AlreadyDone, run_job
+from unbubble.jobs.nightly.status import Status
 
 REQUEST = find_query("request-run").text
 OUR_CONSTRAINTS = "SHOW CONSTRAINTS YIELD name WHERE name STARTS WITH 'Unbubble' RETURN count(*)"

@@ -9,7 +9,7 @@ import pytest
 import unbubble
 from tests.conftest import on_one_server
 from tests.forked import finished
-from unbubble.algorithms.synthetic import generate
+from unbubble.algorithms.simulation.synthetic import generate
 
 CLUB = nx.karate_club_graph()
 FILES = ["--nodes", "n.csv", "--edges", "e.csv", "--protected", "club"]

@@ -6,14 +6,15 @@ import pytest
 
 from tests.conftest import on_one_server
 from tests.operating import GRAPH
-from unbubble.attribute import Attribute
-from unbubble.connector import batches, offers, publisher
+from unbubble.connector.neo4j import batches, publisher
+from unbubble.connector.neo4j import standing_lists as standing_lists
 from unbubble.graph import Edges, Graph
-from unbubble.jobs.outcomes import tally
+from unbubble.graph.attribute import Attribute
+from unbubble.jobs.nightly.outcomes import tally
 
 
 def accept(neo, every):
-    """Turn some suggestions into links, the wrong way round; return all offers and the links."""
+    """Turn some suggestions into links, the wrong way round; return all of them and the links."""
     standing = [(p, row["target"], row["rank"]) for p, rows in neo.lists().items() for row in rows]
     links = [[b, a] for a, b, _ in sorted(standing)[::every]]
     neo.query(
@@ -33,7 +34,7 @@ def test_the_record_matches_a_recount(neo, monkeypatch):
     neo.run("other", top_k=2)
     neo.run()
     standing, links = accept(neo, every=7)
-    monkeypatch.setattr(offers, "SUGGESTIONS_PER_PAGE", 500)
+    monkeypatch.setattr(standing_lists, "SUGGESTIONS_PER_PAGE", 500)
     result = neo.run(infer="one-hop")
     first, second = neo.runs()
     gender = dict(neo.query("MATCH (p:Person) WHERE p.gender IS NOT NULL RETURN p.id, p.gender"))

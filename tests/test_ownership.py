@@ -13,11 +13,11 @@ from tests.conftest import on_one_server
 from tests.neo import JOB
 from tests.operating import GRAPH, database_of, statuses
 from unbubble import UnbubbleError
-from unbubble.config import Config, Job
-from unbubble.connector.cleaner import clean_job
-from unbubble.connector.lease import Lease
-from unbubble.connector.reader import read_graph
-from unbubble.connector.secret import ensure_secret
+from unbubble.connector.neo4j.cleaner import clean_job
+from unbubble.connector.neo4j.lease import Lease
+from unbubble.connector.neo4j.reader import read_graph
+from unbubble.connector.neo4j.secret import ensure_secret
+from unbubble.settings.config import Config, Job
 
 EAST, WEST, MOST = ({"filter": {"part": parts}} for parts in ([0, 1, 2], [3, 4, 5], [0, 1]))
 TAKEN = "last ran here for other people.*another name.*--force"

@@ -16,8 +16,8 @@ from unbubble.algorithms.fairness.greedy import Greedy
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.cli import app
 from unbubble.graph import Edges
-from unbubble.jobs.recommend import goal_of
-from unbubble.jobs.scoring import predict
+from unbubble.jobs.score import predict
+from unbubble.jobs.suggest import goal_of
 from unbubble.settings import Settings
 
 # On Facebook: the predictor, its AUC in Table 4, and the AUC of a plain script on all examples.
@@ -44,7 +44,7 @@ def test_figure_1b():
     assert [round(segregation_of(g, g.protected[0]).value, 4) for g in waves] == [0.3033, 0.2634]
 
 
-def scored(predictor):
+def scored_by(predictor):
     """Return all of Facebook's examples scored, and their labels."""
     graph, examples = read(folder(FACEBOOK), "group")
     settings = Settings(protected="group", predictor=predictor)
@@ -54,8 +54,8 @@ def scored(predictor):
 @pytest.mark.parametrize("name", PLAIN)
 def test_auc_on_all_examples(name):
     predictor, _, expected = PLAIN[name]
-    scoring, labels = scored(predictor)
-    assert round(roc_auc_score(labels, scoring.by_row(scoring.slate.scores)), 4) == expected
+    scoring, labels = scored_by(predictor)
+    assert round(roc_auc_score(labels, scoring.by_row(scoring.scored.scores)), 4) == expected
 
 
 def test_table_4_on_facebook():
@@ -67,14 +67,16 @@ def test_table_4_on_facebook():
 
 def test_greedy_pays_for_its_flips_since_it_does_not_see_the_answers():
     """The paper's 0.842 comes of flipping true links only. Without that, its code gives 0.804."""
-    scoring, labels = scored("jaccard")
-    slate = scoring.slate
-    mutual = slate.rows[slate.scores > slate.scores.min()].sum()
+    scoring, labels = scored_by("jaccard")
+    scored = scoring.scored
+    mutual = scored.rows[scored.scores > scored.scores.min()].sum()
     greedy = Greedy(goal_of(Settings(protected="group")), swap=False)
-    predicted = greedy.decide(replace(slate, wanted=int(mutual))).predicted
+    predicted = greedy.decide(replace(scored, wanted=int(mutual))).predicted
     assert roc_auc_score(labels, scoring.by_row(predicted)) == pytest.approx(0.804, abs=0.004)
-    links = np.isin(np.arange(slate.pairs.size), scoring.places[labels])
-    q_ref, q_pred = (slate.segregation(*slate.graph.protected, x).value for x in (links, predicted))
+    links = np.isin(np.arange(scored.pairs.size), scoring.places[labels])
+    q_ref, q_pred = (
+        scored.segregation(*scored.graph.protected, x).value for x in (links, predicted)
+    )
     # Its flips go by Equation 3 and reach 0.99. Ours go by the exact change, so they do no worse.
     assert 1 - q_pred / q_ref >= 0.99
 

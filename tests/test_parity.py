@@ -11,8 +11,8 @@ import pytest
 from tests import datasets
 from unbubble.algorithms.measures.homophily import homophily
 from unbubble.algorithms.measures.parity import parity
-from unbubble.attribute import Attribute
 from unbubble.graph import Edges
+from unbubble.graph.attribute import Attribute
 
 
 def test_table_3_for_the_dutch_school():

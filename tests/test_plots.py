@@ -4,7 +4,7 @@ import matplotlib
 import pytest
 
 from unbubble import UnbubbleError
-from unbubble.jobs.plots import new_figure, save, series
+from unbubble.jobs.report.plots import new_figure, save, series
 
 
 @pytest.mark.parametrize(("ending", "start"), [("PNG", b"\x89PNG"), ("svg", b"<?"), ("pdf", b"%P")])

@@ -10,8 +10,8 @@ import pytest
 from tests import datasets
 from tests.graphs import allowed, random_graph, to_networkx
 from unbubble import UnbubbleError
+from unbubble.algorithms.lists.candidates import NOBODY, Quota, best_of
 from unbubble.algorithms.predictors import PREDICTORS, make_predictor
-from unbubble.algorithms.sieve import NOBODY, Sieve, best_of
 from unbubble.graph import NO_EDGES, Edges, Graph
 
 
@@ -39,7 +39,7 @@ def scorer(request):
 
 
 def wide(graph):
-    return Sieve(5, 3, *[graph.protected[0].codes[None]] * 2)
+    return Quota(5, 3, *[graph.protected[0].codes[None]] * 2)
 
 
 def test_candidates_are_allowed_distinct_sorted_and_scored_like_pairs(scorer):
@@ -71,7 +71,7 @@ def test_a_result_depends_neither_on_the_block_nor_on_the_process(scorer):
 @pytest.mark.parametrize("edges", [NO_EDGES, Edges(np.array([0, 1]), np.array([1, 2]))])
 def test_the_smallest_graphs(name, edges):
     graph = random_graph(0).with_edges(edges)
-    found = make_predictor(name).fit(graph).candidates(Sieve.top(3))
+    found = make_predictor(name).fit(graph).candidates(Quota.top(3))
     assert np.isfinite(found.scores).all()
     assert not graph.blocked.contains_rows(found.targets).any()
 
@@ -80,7 +80,7 @@ def test_the_smallest_graphs(name, edges):
 def test_the_protected_attribute_is_no_feature(name):
     graph = random_graph(2, n=80)
     with_it, without = (
-        make_predictor(name).fit(g).candidates(Sieve.top(5))
+        make_predictor(name).fit(g).candidates(Quota.top(5))
         for g in (graph, replace(graph, protected=()))
     )
     np.testing.assert_array_equal(with_it.scores, without.scores)
@@ -90,7 +90,7 @@ def test_the_protected_attribute_is_no_feature(name):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_top_k_is_exactly_that_of_networkx(name, seed):
     graph = random_graph(seed)
-    found, twin = make_predictor(name).fit(graph).candidates(Sieve.top(4)), to_networkx(graph)
+    found, twin = make_predictor(name).fit(graph).candidates(Quota.top(4)), to_networkx(graph)
     for u in range(graph.n):
         others = np.array(allowed(graph, u))
         scores = oracle(name, twin, ((u, v) for v in others.tolist()))
@@ -119,7 +119,7 @@ def test_a_hub_that_is_not_walked_changes_no_score(name):
     star = Edges(np.full(280, 299), np.arange(280))
     graph = Graph.build(small.keys, small.edges.joined(star))
     walked, bounded = (
-        make_predictor(name, hub_degree=limit).fit(graph).candidates(Sieve.top(5))
+        make_predictor(name, hub_degree=limit).fit(graph).candidates(Quota.top(5))
         for limit in (1000, 200)
     )
     np.testing.assert_allclose(bounded.scores, walked.scores, rtol=1e-12)
@@ -130,7 +130,7 @@ def test_a_hub_that_is_not_walked_changes_no_score(name):
 def test_scores_stay_exact_among_many_hubs(name, seed):
     graph = random_graph(seed, n=200)
     limit = int(np.quantile(graph.degrees, 0.8))
-    found = make_predictor(name, hub_degree=limit).fit(graph).candidates(Sieve.top(5))
+    found = make_predictor(name, hub_degree=limit).fit(graph).candidates(Quota.top(5))
     people, places = np.nonzero(found.targets != NOBODY)
     pairs = zip(people.tolist(), found.targets[people, places].tolist(), strict=True)
     assert len(people) > 2 * graph.n

@@ -12,8 +12,8 @@ from tests.conftest import on_one_server
 from tests.forked import finished, succeeded
 from tests.neo import assert_whole
 from unbubble import UnbubbleError
-from unbubble.algorithms.synthetic import generate
-from unbubble.jobs import nightly
+from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.jobs.nightly import run as nightly
 
 GRAPH = generate(300, undeclared=0.4)
 REFUSAL = "Prefer not to say"

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.operating import database_of
-from unbubble.connector.privileges import Privilege, hidden_types, may_traverse
+from unbubble.connector.neo4j.preflight.privileges import Privilege, hidden_types, may_traverse
 from unbubble.cypher import statement
 
 
@@ -46,4 +46,4 @@ def test_a_grant_on_the_home_graph_counts_there():
 def test_community_hides_nothing(neo):
     database = database_of(neo)
     assert hidden_types(database, ["BLOCKED"]) == []
-    assert database.value(statement("home_database")) == "neo4j"
+    assert database.value(statement("inspect/home_database")) == "neo4j"

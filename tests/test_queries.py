@@ -12,9 +12,9 @@ from tests.conftest import on_one_server
 from tests.operating import GRAPH, backdate, configure, database_of
 from unbubble import UnbubbleError
 from unbubble.algorithms.measures.segregation import segregation_of
-from unbubble.connector.reader import read_graph
+from unbubble.connector.neo4j.reader import read_graph
 from unbubble.cypher.pack import find_query, queries
-from unbubble.jobs.queries import ask
+from unbubble.jobs.nightly.queries import ask
 
 DOCS = Path(__file__).parents[1] / "docs"
 USUAL = {"job": "friends", "id": 0, "other": 1, "limit": 500, "hours": 30, "declined": []}

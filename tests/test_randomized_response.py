@@ -9,10 +9,10 @@ import unbubble
 from unbubble.algorithms.fairness.base import Goal
 from unbubble.algorithms.fairness.equalized_odds import EqualizedOdds, Mix
 from unbubble.algorithms.fairness.randomized_response import randomized
-from unbubble.algorithms.lists import Pool
-from unbubble.algorithms.synthetic import generate
-from unbubble.attribute import Attribute
+from unbubble.algorithms.lists.pool import Pool
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 GRAPH = generate(2000, lean=0.15)
 

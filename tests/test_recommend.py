@@ -13,12 +13,12 @@ import pytest
 import unbubble
 from tests.graphs import Hidden, allowed, random_graph, to_networkx
 from unbubble import UnbubbleError
+from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.algorithms.sieve import Sieve
-from unbubble.algorithms.synthetic import generate
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.api.options import Options
 from unbubble.graph import NO_EDGES
-from unbubble.jobs import budget
+from unbubble.jobs.suggest import resources as budget
 from unbubble.settings import Settings
 
 GRAPH = generate(3000, undeclared=0.1)
@@ -49,7 +49,7 @@ def test_everyone_gets_as_full_a_list_as_can_be(seed, predictor):
 
 def test_fairness_off_is_the_exact_top_k_under_an_increasing_map():
     table = unbubble.suggest(GRAPH, **PLAIN, fairness="off").suggestions
-    top = make_predictor("resource-allocation").fit(GRAPH).candidates(Sieve.top(10))
+    top = make_predictor("resource-allocation").fit(GRAPH).candidates(Quota.top(10))
     real = top.targets.ravel() >= 0
     assert (table.pairs.targets[real] == top.targets.ravel()[real]).all()
     assert (table.columns["fallback"] == ~real).all()

@@ -15,13 +15,13 @@ from typer.testing import CliRunner
 import unbubble
 from tests import datasets
 from unbubble import UnbubbleError
-from unbubble.algorithms.synthetic import generate
-from unbubble.attribute import Attribute
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.cli import app
-from unbubble.jobs.history import Trend
-from unbubble.jobs.report import Subject, on_records, render
-from unbubble.jobs.summary import Estimate
-from unbubble.jobs.verdict import cost, judge
+from unbubble.graph.attribute import Attribute
+from unbubble.jobs.report.history import Trend
+from unbubble.jobs.report.page import Subject, on_records, render
+from unbubble.jobs.report.verdict import cost, judge
+from unbubble.jobs.results.summary import Estimate
 from unbubble.settings import Settings
 
 GRAPH = generate(600, undeclared=0.1)

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from tests.slates import graph_of, settings_of, slate_of
+from tests.slates import graph_of, scored_pairs_of, settings_of
 from unbubble.algorithms.fairness import RERANKERS
+from unbubble.algorithms.holdout.sampling import non_links
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.algorithms.sampling import non_links
-from unbubble.jobs.recommend import recommend
-from unbubble.jobs.scoring import reranker_of
+from unbubble.jobs.score import reranker_of
+from unbubble.jobs.suggest import recommend
 
 KINDS = ["groups", "numeric", "several", "directed"]
 METHODS = [(name, {}) for name in RERANKERS] + [("greedy", {"rescore": True})]
@@ -71,11 +71,11 @@ def test_people_with_few_choices_get_all_of_them(method):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_given_pairs_are_predicted_by_fair_score_in_the_wanted_number(method, kind):
-    slate = slate_of(graph_of(kind))
-    scores, settings = slate.scores.copy(), settings_of(slate.graph, **method)
-    fair, predicted = reranker_of(settings).decide(slate)
-    assert predicted.sum() == slate.wanted
+    scored = scored_pairs_of(graph_of(kind))
+    scores, settings = scored.scores.copy(), settings_of(scored.graph, **method)
+    fair, predicted = reranker_of(settings).decide(scored)
+    assert predicted.sum() == scored.wanted
     assert fair[predicted].min() >= fair[~predicted].max()
     assert 0 <= fair.min() <= fair.max() <= 1
-    np.testing.assert_equal(tuple(reranker_of(settings).decide(slate)), (fair, predicted))
-    np.testing.assert_equal(slate.scores, scores)
+    np.testing.assert_equal(tuple(reranker_of(settings).decide(scored)), (fair, predicted))
+    np.testing.assert_equal(scored.scores, scores)

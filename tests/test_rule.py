@@ -10,12 +10,12 @@ from tests.conftest import on_one_server
 from tests.neo import JOB, assert_whole
 from tests.operating import GRAPH, configure, database_of, statuses
 from unbubble import UnbubbleError
-from unbubble.config import Config, Job
-from unbubble.connector.reader import read_graph
+from unbubble.connector.neo4j.reader import read_graph
 from unbubble.cypher.pack import find_query, queries
 from unbubble.cypher.text import literal
-from unbubble.jobs import nightly
-from unbubble.jobs.summary import Estimate
+from unbubble.jobs.nightly import run as nightly
+from unbubble.jobs.results.summary import Estimate
+from unbubble.settings.config import Config, Job
 
 RULE = {"filter": {"state": ["active", "on trial"]}, "exclude": ["BLOCKED"]}
 STORING = RULE | {"infer": "one-hop", "store_inferred": True}

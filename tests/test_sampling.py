@@ -5,7 +5,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from unbubble.algorithms.sampling import non_links, paper_split
+from unbubble.algorithms.holdout.sampling import non_links, paper_split
 from unbubble.graph import NO_EDGES, Edges, Graph
 
 either_kind = pytest.mark.parametrize("directed", [False, True])

@@ -10,21 +10,21 @@ import pytest
 from typer.testing import CliRunner
 
 import unbubble
-from tests.slates import graph_of, settings_of, slate_of, task_of
+from tests.slates import graph_of, scored_pairs_of, settings_of, task_of
 from unbubble import UnbubbleError
-from unbubble.algorithms.examples import fit_to_examples, usable
 from unbubble.algorithms.fairness import RERANKERS
-from unbubble.algorithms.fairness.slate import Checked
+from unbubble.algorithms.fairness.scored_pairs import Checked
+from unbubble.algorithms.holdout.examples import fit_to_examples, usable
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.predictors.attachment import PreferentialAttachment
 from unbubble.algorithms.predictors.base import LinkPredictor
 from unbubble.algorithms.predictors.neighborhood import AdamicAdar
 from unbubble.cli import app
 from unbubble.graph import Edges
-from unbubble.jobs.scoring import reranker_of
+from unbubble.jobs.score import reranker_of
 
-GRAPH, TAUGHT, TESTED = task_of(graph_of("groups"))
-TRAIN, ANSWERS = (list(zip(*(c.tolist() for c in x), strict=True)) for x in (TAUGHT, TESTED))
+GRAPH, LABELLED, TESTED = task_of(graph_of("groups"))
+TRAIN, ANSWERS = (list(zip(*(c.tolist() for c in x), strict=True)) for x in (LABELLED, TESTED))
 PAIRS = [row[:2] for row in ANSWERS]
 
 
@@ -33,12 +33,12 @@ def score(pairs=PAIRS, graph=GRAPH, **options):
     return unbubble.score(graph, pairs, **defaults | options)
 
 
-def decided(slate, **settings):
-    reranker = reranker_of(settings_of(slate.graph, **settings))
-    return reranker, reranker.decide(slate).predicted
+def decided(scored, **settings):
+    reranker = reranker_of(settings_of(scored.graph, **settings))
+    return reranker, reranker.decide(scored).predicted
 
 
-@pytest.mark.parametrize("train", [TRAIN, None], ids=["taught", "untaught"])
+@pytest.mark.parametrize("train", [TRAIN, None], ids=["labelled", "untrained"])
 def test_with_fairness_off_the_score_ranks_as_the_index_does(train):
     table = score(fairness="off", train=train).table()
     g = nx.Graph(zip(*(end.tolist() for end in GRAPH.edges[:2]), strict=True))
@@ -46,7 +46,9 @@ def test_with_fairness_off_the_score_ranks_as_the_index_does(train):
     order = np.argsort(index)
     np.testing.assert_equal(np.diff(table["score"][order]) > 1e-13, np.diff(index[order]) > 0)
     np.testing.assert_equal(table["fair_score"], table["score"])
-    assert table["predicted"].sum() == round(len(PAIRS) * (TAUGHT.labels.mean() if train else 0.5))
+    assert table["predicted"].sum() == round(
+        len(PAIRS) * (LABELLED.labels.mean() if train else 0.5)
+    )
     assert table["score"].mean() == pytest.approx(TESTED.labels.mean(), abs=0.06)
 
 
@@ -81,40 +83,47 @@ def test_next_to_no_pairs(fairness, pairs):
 
 @pytest.mark.parametrize("target", [0.2, 0.5, 0.7])
 def test_modred_lands_on_its_goal_and_does_not_overshoot(target):
-    slate = slate_of(graph_of("groups", 1000))
-    attribute = slate.graph.protected[0]
-    reranker, predicted = decided(slate, target_modred=target, max_accuracy_loss=0.5)
-    goal = (1 - target) * slate.reference(attribute).value
-    assert goal - 0.001 < slate.segregation(attribute, predicted).value <= goal
+    scored = scored_pairs_of(graph_of("groups", 1000))
+    attribute = scored.graph.protected[0]
+    reranker, predicted = decided(scored, target_modred=target, max_accuracy_loss=0.5)
+    goal = (1 - target) * scored.reference(attribute).value
+    assert goal - 0.001 < scored.segregation(attribute, predicted).value <= goal
     assert reranker.bound(0) == "target"
 
 
 def test_modred_stops_at_the_budget_or_for_want_of_room_and_says_which():
-    slate = slate_of(graph_of("groups"))
-    reranker, predicted = decided(slate, target_modred=5, max_accuracy_loss=0.02)
-    assert 0.015 < slate.loss(predicted) <= 0.02
+    scored = scored_pairs_of(graph_of("groups"))
+    reranker, predicted = decided(scored, target_modred=5, max_accuracy_loss=0.02)
+    assert 0.015 < scored.loss(predicted) <= 0.02
     assert reranker.bound(0) == "accuracy budget"
-    assert decided(slate, target_modred=10, max_accuracy_loss=1)[0].bound(0) == "no room"
-    reranker, predicted = decided(slate, target_modred=-5)
+    assert decided(scored, target_modred=10, max_accuracy_loss=1)[0].bound(0) == "no room"
+    reranker, predicted = decided(scored, target_modred=-5)
     assert (reranker.strength(0), reranker.bound(0)) == (0, "target")
-    np.testing.assert_equal(predicted, slate.plain)
+    np.testing.assert_equal(predicted, scored.plain)
 
 
 def test_each_attribute_reaches_its_own_goal():
-    slate, targets = slate_of(graph_of("several")), {"gender": 0.4, "cohort": 0.2, "age": 0.3}
-    _, predicted = decided(slate, target_modred=targets, max_accuracy_loss=1)
-    for a in slate.graph.protected:
-        goal = (1 - targets[a.name]) * max(slate.reference(a).value, 0)
-        assert slate.segregation(a, predicted).value <= goal
+    scored, targets = (
+        scored_pairs_of(graph_of("several")),
+        {"gender": 0.4, "cohort": 0.2, "age": 0.3},
+    )
+    _, predicted = decided(scored, target_modred=targets, max_accuracy_loss=1)
+    for a in scored.graph.protected:
+        goal = (1 - targets[a.name]) * max(scored.reference(a).value, 0)
+        assert scored.segregation(a, predicted).value <= goal
 
 
 def test_the_estimate_of_q_ref_makes_up_for_scores_that_know_nothing():
-    slate = slate_of(graph_of("groups", 2000))
-    attribute, pairs, flat = slate.graph.protected[0], slate.pairs, np.full(slate.pairs.size, 0.5)
+    scored = scored_pairs_of(graph_of("groups", 2000))
+    attribute, pairs, flat = (
+        scored.graph.protected[0],
+        scored.pairs,
+        np.full(scored.pairs.size, 0.5),
+    )
     labels = attribute.codes[pairs.sources] == attribute.codes[pairs.targets]
     checked = Checked(pairs.take(np.s_[::3]), flat[::3], labels[::3])
-    estimate = replace(slate, scores=flat, checked=checked).reference(attribute).value
-    assert estimate == pytest.approx(slate.segregation(attribute, labels).value, abs=0.02)
+    estimate = replace(scored, scores=flat, checked=checked).reference(attribute).value
+    assert estimate == pytest.approx(scored.segregation(attribute, labels).value, abs=0.02)
 
 
 @dataclass
@@ -136,15 +145,15 @@ class Parrot(LinkPredictor):
 @pytest.mark.parametrize("costly", [False, True])
 def test_a_model_that_learns_by_heart_earns_no_confidence(costly, monkeypatch):
     monkeypatch.setattr(Parrot, "costly", costly)
-    twice = TAUGHT._make(np.tile(column, 2) for column in TAUGHT)
+    twice = LABELLED._make(np.tile(column, 2) for column in LABELLED)
     fitted = fit_to_examples(Parrot(), GRAPH, usable(GRAPH, twice))
     assert np.ptp(fitted.checked.scores) == 0
     assert fitted.calibration(np.ones(1))[0] == pytest.approx(0.5, abs=0.1)
 
 
 def test_a_rival_that_does_better_on_unseen_pairs_is_used_and_named(monkeypatch):
-    monkeypatch.setattr(PreferentialAttachment, "rivals", ("adamic-adar",))
-    monkeypatch.setattr(AdamicAdar, "rivals", ("preferential-attachment",))
+    monkeypatch.setattr(PreferentialAttachment, "alternatives", ("adamic-adar",))
+    monkeypatch.setattr(AdamicAdar, "alternatives", ("preferential-attachment",))
     weak, strong = score(predictor="preferential-attachment"), score()
     assert weak.summary.predictor == strong.summary.predictor == "adamic-adar"
     assert "adamic-adar did better" in weak.summary.notes[0]
@@ -162,8 +171,8 @@ def test_training_links_that_are_all_edges_already_give_way_to_hidden_edges():
 
 
 def test_inference_withholds_the_score_and_gathers_no_pairs_at_the_cut():
-    graph, taught, tested = task_of(graph_of("groups", 1000))
-    pairs, train = np.column_stack(tested[:2]), np.column_stack(taught)
+    graph, labelled, tested = task_of(graph_of("groups", 1000))
+    pairs, train = np.column_stack(tested[:2]), np.column_stack(labelled)
     secret, shown = (
         score(pairs, graph, train=train, infer="one-hop", store_inferred=x).table()
         for x in (False, True)
@@ -193,7 +202,7 @@ def test_the_command_keeps_the_order_and_never_reads_the_pairs_labels(tmp_path, 
     gender = GRAPH.protected[0]
     groups = np.array([*gender.groups, ""])[gender.codes]
     pl.DataFrame({"id": GRAPH.keys, "gender": groups}).write_csv("nodes.csv")
-    for name, columns in ("edges", GRAPH.edges[:2]), ("train", TAUGHT):
+    for name, columns in ("edges", GRAPH.edges[:2]), ("train", LABELLED):
         pl.DataFrame(list(columns), ["source", "target", "label"][: len(columns)]).write_csv(name)
     pl.DataFrame({"source": TESTED[0], "target": TESTED[1], "label": "unreadable"}).write_csv(
         "pairs"

@@ -7,7 +7,7 @@ import pytest
 from tests import datasets
 from tests.graphs import allowed, random_graph, to_networkx
 from unbubble.algorithms.measures.segregation import modred, segregation, segregation_of
-from unbubble.algorithms.synthetic import generate
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.graph import NO_EDGES, Edges
 
 CASES = pytest.mark.parametrize(

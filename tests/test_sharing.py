@@ -12,10 +12,10 @@ from tests.conftest import on_one_server
 from tests.neo import assert_whole
 from tests.operating import GRAPH, database_of, statuses, wait_for
 from tests.proxy import Proxy
-from unbubble.connector import batches
-from unbubble.connector.database import Locked
-from unbubble.connector.lease import Lease
-from unbubble.connector.publisher import drop_stale_lists
+from unbubble.connector.neo4j import batches
+from unbubble.connector.neo4j.database import Locked
+from unbubble.connector.neo4j.lease import Lease
+from unbubble.connector.neo4j.publisher import drop_stale_lists
 from unbubble.errors import UnbubbleError
 
 # The application keeps its lock for as long as a test needs, so any bound tells a wait from none.

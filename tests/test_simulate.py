@@ -11,11 +11,11 @@ from typer.testing import CliRunner
 import unbubble
 from tests import datasets
 from unbubble import UnbubbleError
-from unbubble.algorithms.acceptance import MODELS
-from unbubble.algorithms.sampling import non_links
-from unbubble.algorithms.synthetic import generate
+from unbubble.algorithms.holdout.sampling import non_links
+from unbubble.algorithms.simulation.acceptance import MODELS
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.cli import app
-from unbubble.jobs import simulation
+from unbubble.jobs import simulate as simulation
 
 GRAPH = generate(400, undeclared=0.1)
 PAIRS = non_links(GRAPH, 30_000, np.random.default_rng(0))

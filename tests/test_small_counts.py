@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 
 import unbubble
-from unbubble.attribute import Attribute
-from unbubble.jobs.audit_text import describe_audit
-from unbubble.jobs.cells import OTHERS, UNDECLARED, Cells
+from unbubble.graph.attribute import Attribute
+from unbubble.jobs.report.audit import describe_audit
+from unbubble.jobs.statistics.small_counts import OTHERS, UNDECLARED, ReportedGroups
 
 
 def network(**sizes):
@@ -31,7 +31,7 @@ def test_nothing_small_follows_from_any_mix_of_sizes():
         team = Attribute.from_values("team", values, declined=["no"])
         chances = np.ones((len(values), len(team.groups)))
         chances[team.declined] = chances[len(values) - blank :] = np.nan
-        cells = Cells.of(team)
+        cells = ReportedGroups.of(team)
         counts = cells.coverage(replace(team, inferred=chances))
         listed = dict(zip(cells.names, cells.sizes.tolist(), strict=True))
         undeclared = len(values) - counts.declared

@@ -12,12 +12,13 @@ from tests import datasets
 from tests.operating import configure, database_of
 from unbubble import UnbubbleError
 from unbubble.algorithms.measures.segregation import segregation_of
-from unbubble.attribute import Attribute
-from unbubble.connector import files, reader
+from unbubble.connector.files import reader as files
 from unbubble.connector.memory import from_networkx
+from unbubble.connector.neo4j import reader
 from unbubble.cypher.pack import find_query
-from unbubble.jobs.cells import FEWEST_PAIRS, FEWEST_PEOPLE
-from unbubble.jobs.queries import ask
+from unbubble.graph.attribute import Attribute
+from unbubble.jobs.nightly.queries import ask
+from unbubble.jobs.statistics.small_counts import FEWEST_PAIRS, FEWEST_PEOPLE
 
 DECLINED = ["prefer not to say", "don't ask", -1]
 NO, BLANK = "declined", "unknown"

@@ -2,9 +2,9 @@
 
 import unbubble
 import unbubble.cli
-import unbubble.jobs.nightly
-import unbubble.jobs.starter
-from unbubble.algorithms.synthetic import generate
+import unbubble.jobs.nightly.run
+import unbubble.jobs.nightly.starter
+from unbubble.algorithms.simulation.synthetic import generate
 
 for infer in ("off", "decoupled"):
     unbubble.suggest(

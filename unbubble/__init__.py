@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from unbubble.api.analysis import audit, simulate
     from unbubble.api.compare import evaluate, score
     from unbubble.api.core import infer, run, suggest
-    from unbubble.jobs.sources import Files
+    from unbubble.jobs.inputs.sources import Files
 
 __all__ = [
     "Files",
@@ -24,7 +24,7 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Files": "jobs.sources",
+    "Files": "jobs.inputs.sources",
     **dict.fromkeys(["audit", "simulate"], "api.analysis"),
     **dict.fromkeys(["evaluate", "score"], "api.compare"),
     **dict.fromkeys(["infer", "run", "suggest"], "api.core"),

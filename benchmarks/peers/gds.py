@@ -14,11 +14,11 @@ from tempfile import TemporaryDirectory
 from filelock import FileLock
 from neo4j import Driver
 
-from unbubble.connector.local_server import LocalServer
-from unbubble.connector.server_settings import OLDEST
+from unbubble.connector.local_server.server import LocalServer
+from unbubble.connector.local_server.settings import OLDEST
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
-from unbubble.progress import step
+from unbubble.runtime.progress import step
 
 POM = Path(__file__).with_name("pom.xml")
 CACHE = POM.parents[1] / ".cache"

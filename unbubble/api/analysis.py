@@ -7,11 +7,11 @@ from typing import Unpack
 from unbubble.api.options import Names, Options, prepared
 from unbubble.graph import Edges, Graph
 from unbubble.jobs import audit as auditing
-from unbubble.jobs import simulation
-from unbubble.jobs.findings import Audit
-from unbubble.jobs.pairs import PairsLike, load_pairs
-from unbubble.jobs.sources import Columns, GraphLike
-from unbubble.jobs.suggestions import Suggestions
+from unbubble.jobs import simulate as simulation
+from unbubble.jobs.inputs.pairs import PairsLike, load_pairs
+from unbubble.jobs.inputs.sources import Columns, GraphLike
+from unbubble.jobs.results.audit import Audit
+from unbubble.jobs.suggest.suggestions import Suggestions
 
 Pairs = PairsLike | Suggestions
 """A CSV file of `source,target`, what `suggest` made, or pairs of keys."""
@@ -50,9 +50,9 @@ def simulate(
     **options: Unpack[Options],
 ) -> simulation.Simulation:
     """Follow Q through rounds of suggest-and-accept, for Adamic-Adar and for these options."""
-    from unbubble.connector.output import check_writable
-    from unbubble.jobs.plots import plot_format
-    from unbubble.jobs.simulation_views import plot_simulation
+    from unbubble.connector.files.output import check_writable
+    from unbubble.jobs.report.plots import plot_format
+    from unbubble.jobs.report.simulation import plot_simulation
 
     plan = simulation.plan_of(
         rounds=rounds,

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import Unpack
 
 from unbubble.api.options import Names, Options, prepared
-from unbubble.jobs import evaluation
-from unbubble.jobs.comparison import Comparison
-from unbubble.jobs.pairs import PairsLike, load_examples, load_pairs
-from unbubble.jobs.scoring import Scored, score_pairs
-from unbubble.jobs.sources import Columns, GraphLike
+from unbubble.jobs import evaluate as evaluation
+from unbubble.jobs.inputs.pairs import PairsLike, load_examples, load_pairs
+from unbubble.jobs.inputs.sources import Columns, GraphLike
+from unbubble.jobs.results.comparison import Comparison
+from unbubble.jobs.score import Scored, score_pairs
 
 
 def score(

@@ -4,16 +4,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
 from unbubble.api.options import Names, Options, prepared
-from unbubble.config import Config, load_config
 from unbubble.errors import UnbubbleError
-from unbubble.jobs.recommend import Recommendation, recommend
-from unbubble.jobs.sources import Columns, GraphLike
+from unbubble.jobs.inputs.sources import Columns, GraphLike
+from unbubble.jobs.suggest import Recommendation, recommend
+from unbubble.settings.config import Config, load_config
 
 if TYPE_CHECKING:
     from neo4j import Driver
 
-    from unbubble.jobs.inference import Inferred
-    from unbubble.jobs.nightly import RunResult
+    from unbubble.jobs.infer import Inferred
+    from unbubble.jobs.nightly.run import RunResult
 
 
 def suggest(
@@ -42,7 +42,7 @@ def infer(
     **options: Unpack[Options],
 ) -> "Inferred":
     """Return calibrated probabilities for people who did not declare an attribute."""
-    from unbubble.jobs.inference import infer_attribute
+    from unbubble.jobs.infer import infer_attribute
 
     if twice := sorted({"protected", "infer"}.intersection(options)):
         raise UnbubbleError(f"infer takes no `{twice[0]}`. Pass `attribute` and `method`.")
@@ -59,8 +59,8 @@ def run(
     force: bool = False,
 ) -> "RunResult":
     """Run a job on Neo4j, through `driver` if one is given, which is left open."""
-    from unbubble.connector.database import Database
-    from unbubble.jobs.nightly import run_job
+    from unbubble.connector.neo4j.database import Database
+    from unbubble.jobs.nightly.run import run_job
 
     config = config if isinstance(config, Config) else load_config(config)
     with Database(config.neo4j, driver) as database:

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import TypedDict
 
-from unbubble.attribute import Value
 from unbubble.graph import Graph
-from unbubble.jobs.relevance import refuse_unused
-from unbubble.jobs.sources import Columns, GraphLike, load
+from unbubble.graph.attribute import Value
+from unbubble.jobs.inputs.relevance import refuse_unused
+from unbubble.jobs.inputs.sources import Columns, GraphLike, load
 from unbubble.settings import Settings
-from unbubble.validation import validated
+from unbubble.settings.validation import validated
 
 Names = str | Sequence[str]
 

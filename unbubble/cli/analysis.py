@@ -23,10 +23,10 @@ def audit(
     **given: Any,
 ) -> None:
     """Measure segregation today, and what any system's suggestions would do to it."""
-    from unbubble.config import load_config
     from unbubble.jobs import audit as auditing
-    from unbubble.jobs.audit_text import describe_audit
-    from unbubble.jobs.pairs import load_pairs
+    from unbubble.jobs.inputs.pairs import load_pairs
+    from unbubble.jobs.report.audit import describe_audit
+    from unbubble.settings.config import load_config
 
     with working():
         graph, _ = o.open_graph(given)
@@ -59,9 +59,9 @@ def simulate(
     **given: Any,
 ) -> None:
     """Follow segregation through many rounds of suggest-and-accept, against Adamic-Adar."""
-    from unbubble.jobs import simulation
-    from unbubble.jobs.plots import plot_format
-    from unbubble.jobs.simulation_views import describe_simulation, plot_simulation
+    from unbubble.jobs import simulate as simulation
+    from unbubble.jobs.report.plots import plot_format
+    from unbubble.jobs.report.simulation import describe_simulation, plot_simulation
 
     plan = simulation.plan_of(
         rounds=rounds,
@@ -93,8 +93,8 @@ def report(
     **given: Any,
 ) -> None:
     """Write one HTML page on a job's last published run, or on a new run on files."""
-    from unbubble.config import load_config
-    from unbubble.jobs.report import on_graph, on_job, write_report
+    from unbubble.jobs.report.page import on_graph, on_job, write_report
+    from unbubble.settings.config import load_config
 
     if given["nodes"] or given["edges"]:
         o.check_output(out, *given.values())

@@ -24,9 +24,9 @@ def score(
     **given: Any,
 ) -> None:
     """Score given pairs, and predict which are links."""
-    from unbubble.connector.output import write_table
-    from unbubble.jobs.pairs import load_examples, load_pairs
-    from unbubble.jobs.scoring import score_pairs
+    from unbubble.connector.files.output import write_table
+    from unbubble.jobs.inputs.pairs import load_examples, load_pairs
+    from unbubble.jobs.score import score_pairs
 
     o.check_output(out, pairs, train, *given.values())
     with working():
@@ -64,9 +64,9 @@ def evaluate(
     **given: Any,
 ) -> None:
     """Compare methods on links, or values, that are hidden from them."""
-    from unbubble.jobs import evaluation
-    from unbubble.jobs.plots import plot_format
-    from unbubble.jobs.relevance import refuse_unused
+    from unbubble.jobs import evaluate as evaluation
+    from unbubble.jobs.inputs.relevance import refuse_unused
+    from unbubble.jobs.report.plots import plot_format
 
     plan = evaluation.plan_of(
         protocol=protocol,

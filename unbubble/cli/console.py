@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from unbubble.jobs.wording import Block
+    from unbubble.jobs.report.wording import Block
 
 log = logging.getLogger("unbubble")
 
@@ -75,7 +75,7 @@ def working() -> Iterator[None]:
     from rich.console import Console
     from rich.progress import Progress
 
-    from unbubble.progress import display
+    from unbubble.runtime.progress import display
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bars:
         token = display.set(bars)

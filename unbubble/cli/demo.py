@@ -13,8 +13,8 @@ from typer import Option, echo
 from unbubble.cli.console import say, working
 
 if TYPE_CHECKING:
-    from unbubble.config import Job
-    from unbubble.connector.local_server import LocalServer
+    from unbubble.connector.local_server.server import LocalServer
+    from unbubble.settings.config import Job
 
 _SHOWN_PEOPLE, _SHOWN_RANKS = 3, 5
 
@@ -26,13 +26,13 @@ def demo(
     ] = False,
 ) -> None:
     """Start a local Neo4j, load a generated community, run the job and show the results."""
-    from unbubble.algorithms.synthetic import generate
-    from unbubble.config import Connection, Job
-    from unbubble.connector.database import Database
-    from unbubble.connector.local_server import LocalServer
+    from unbubble.algorithms.simulation.synthetic import generate
+    from unbubble.connector.local_server.server import LocalServer
+    from unbubble.connector.neo4j.database import Database
     from unbubble.cypher import statement
-    from unbubble.jobs.nightly import run_job
-    from unbubble.jobs.wording import describe
+    from unbubble.jobs.nightly.run import run_job
+    from unbubble.jobs.report.wording import describe
+    from unbubble.settings.config import Connection, Job
 
     job = Job(
         label="Person", key="id", relationships=["KNOWS"], protected=["gender"], infer="decoupled"
@@ -45,7 +45,7 @@ def demo(
             database = Database(Connection(uri=server.uri), driver)
             with working():
                 result = run_job(database, "friends", job)
-            query = statement("demo_list")
+            query = statement("read/demo_list")
             echo(f"\n{query}")
             for person in range(_SHOWN_PEOPLE):
                 echo(f"Person {person} may know:")

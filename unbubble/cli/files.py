@@ -20,9 +20,9 @@ def suggest(
     **given: Any,
 ) -> None:
     """Make fair suggestions for a graph in CSV files."""
-    from unbubble.connector.output import write_table
-    from unbubble.jobs.recommend import recommend
-    from unbubble.jobs.wording import describe
+    from unbubble.connector.files.output import write_table
+    from unbubble.jobs.report.wording import describe
+    from unbubble.jobs.suggest import recommend
 
     o.check_output(out, *given.values())
     with working():
@@ -45,8 +45,8 @@ def infer(
     **given: Any,
 ) -> None:
     """Estimate an attribute for people who did not declare it."""
-    from unbubble.connector.output import write_table
-    from unbubble.jobs.inference import infer_attribute
+    from unbubble.connector.files.output import write_table
+    from unbubble.jobs.infer import infer_attribute
 
     o.check_output(out, *given.values())
     with working():

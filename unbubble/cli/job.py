@@ -13,7 +13,7 @@ from unbubble.cli.console import fail, say, working
 from unbubble.errors import UnbubbleError
 
 if TYPE_CHECKING:
-    from unbubble.config import Config
+    from unbubble.settings.config import Config
 
 STOPPED = 130
 
@@ -33,12 +33,12 @@ def run(
     due: Annotated[datetime | None, Option(hidden=True, parser=datetime.fromisoformat)] = None,
 ) -> None:
     """Run a job once, or with no name every job."""
-    from unbubble.config import load_config
+    from unbubble.settings.config import load_config
 
     settings = load_config(config)
     names = list(settings.select(job))
     if settings.metrics_file and not dry_run:
-        from unbubble.jobs.metrics import start_metrics
+        from unbubble.jobs.nightly.metrics import start_metrics
 
         start_metrics(settings)
     try:
@@ -53,12 +53,12 @@ def run(
 def _run_one(
     settings: "Config", name: str, several: bool, dry_run: bool, force: bool, due: datetime | None
 ) -> int:
-    from unbubble.connector.database import Database
-    from unbubble.connector.lease import LeaseError
-    from unbubble.jobs.child import Ending, enforce_time_limit
-    from unbubble.jobs.nightly import AlreadyDone, Refused, run_job
-    from unbubble.jobs.ownership import NameTaken
-    from unbubble.jobs.wording import describe
+    from unbubble.connector.neo4j.database import Database
+    from unbubble.connector.neo4j.lease import LeaseError
+    from unbubble.jobs.nightly.child import Ending, enforce_time_limit
+    from unbubble.jobs.nightly.ownership import NameTaken
+    from unbubble.jobs.nightly.run import AlreadyDone, Refused, run_job
+    from unbubble.jobs.report.wording import describe
 
     job, failed = settings.jobs[name], True
     if due:
@@ -80,7 +80,7 @@ def _run_one(
         return Ending.REFUSED if isinstance(error, Refused | NameTaken) else 1
     finally:
         if settings.metrics_file and not dry_run:
-            from unbubble.jobs.metrics import write_metrics
+            from unbubble.jobs.nightly.metrics import write_metrics
 
             write_metrics(settings, name if failed else None)
     verdict = f"published as run {result.id}" if result.id else "passed; nothing was written"

@@ -26,9 +26,9 @@ def schedule(
 ) -> None:
     """Run every job when it is due or requested, until stopped."""
     with suppress(KeyboardInterrupt), interrupted_by_signals():
-        from unbubble.config import load_config
-        from unbubble.jobs.child import Launcher
-        from unbubble.jobs.scheduler import serve
+        from unbubble.jobs.nightly.child import Launcher
+        from unbubble.jobs.nightly.scheduler import serve
+        from unbubble.settings.config import load_config
 
         settings = load_config(config)
         check_unattended(settings, settings.select(None))
@@ -45,10 +45,10 @@ def status(
     """Show last runs, freshness and the next run. Exits with 1 if a job is stale or failed."""
     from dataclasses import asdict
 
-    from unbubble.config import load_config
-    from unbubble.connector.database import Database
-    from unbubble.jobs.ownership import require_own, unowned
-    from unbubble.jobs.status import Status
+    from unbubble.connector.neo4j.database import Database
+    from unbubble.jobs.nightly.ownership import require_own, unowned
+    from unbubble.jobs.nightly.status import Status
+    from unbubble.settings.config import load_config
 
     settings = load_config(config)
     with Database(settings.neo4j) as database:
@@ -83,10 +83,10 @@ def query(
 ) -> None:
     """Run a statement of the query pack, with the job's own labels and keys."""
     given = {"id": id, "other": other, "limit": limit, "hours": hours, "attribute": attribute}
-    from unbubble.config import load_config
-    from unbubble.connector.database import Database
+    from unbubble.connector.neo4j.database import Database
     from unbubble.cypher.pack import find_query, queries
-    from unbubble.jobs.queries import ask, fit
+    from unbubble.jobs.nightly.queries import ask, fit
+    from unbubble.settings.config import load_config
 
     if name is None:
         _refuse_unused(context, [*given, "show"], "without the NAME of a query")
@@ -132,11 +132,11 @@ def clean(
     ] = False,
 ) -> None:
     """Remove all that a job wrote. Dismissals stay, since they are the application's."""
-    from unbubble.config import Job, load_config
-    from unbubble.connector.cleaner import clean_job, stored_jobs
-    from unbubble.connector.database import Database
-    from unbubble.jobs.metrics import write_metrics
-    from unbubble.jobs.ownership import require_own
+    from unbubble.connector.neo4j.cleaner import clean_job, stored_jobs
+    from unbubble.connector.neo4j.database import Database
+    from unbubble.jobs.nightly.metrics import write_metrics
+    from unbubble.jobs.nightly.ownership import require_own
+    from unbubble.settings.config import Job, load_config
 
     settings = load_config(config)
     with Database(settings.neo4j) as database:

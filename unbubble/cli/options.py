@@ -103,10 +103,10 @@ def open_graph(given: Mapping[str, Any]) -> tuple["Graph", "Settings"]:
 
     Those named like settings override a job's own.
     """
-    from unbubble.config import load_config
-    from unbubble.jobs.sources import Files, load, load_job
+    from unbubble.jobs.inputs.sources import Files, load, load_job
     from unbubble.settings import Settings
-    from unbubble.validation import validated
+    from unbubble.settings.config import load_config
+    from unbubble.settings.validation import validated
 
     chosen = {name: given[name] for name in Settings.model_fields if given.get(name) is not None}
     for name in ("predictor_options", "fairness_options", "infer_options"):
@@ -136,7 +136,7 @@ def config_path(given: Path | None) -> Path:
 
 def check_output(path: Path, *given: object) -> None:
     """Refuse, before any work, an output that cannot be written or that is among the inputs."""
-    from unbubble.connector.output import check_writable
+    from unbubble.connector.files.output import check_writable
 
     check_writable(path, [value for value in given if isinstance(value, Path)])
 

@@ -10,7 +10,7 @@ from unbubble.cli.console import say, working
 from unbubble.errors import UnbubbleError
 
 if TYPE_CHECKING:
-    from unbubble.config import Config
+    from unbubble.settings.config import Config
 
 
 def init(
@@ -23,11 +23,11 @@ def init(
     force: Annotated[bool, Option("--force", help="Replace an existing config.")] = False,
 ) -> None:
     """Inspect a database and write a starting config. The password comes from NEO4J_PASSWORD."""
-    from unbubble.config import Connection
-    from unbubble.connector.database import Database
-    from unbubble.jobs.check import name_values
-    from unbubble.jobs.starter import draft
-    from unbubble.validation import validated
+    from unbubble.connector.neo4j.database import Database
+    from unbubble.jobs.nightly.check import name_values
+    from unbubble.jobs.nightly.starter import draft
+    from unbubble.settings.config import Connection
+    from unbubble.settings.validation import validated
 
     if config.exists() and not force:
         raise UnbubbleError(f"{config} exists. Pass --force to replace it, or another --config.")
@@ -49,10 +49,10 @@ def init(
 
 def check(job: o.JobName = None, config: o.ConfigFile = o.DEFAULT_CONFIG) -> None:
     """Test the config against the database, and estimate each job's time and memory."""
-    from unbubble.config import load_config
-    from unbubble.connector.database import Database
-    from unbubble.jobs.check import check_in_full
-    from unbubble.jobs.ownership import unowned
+    from unbubble.connector.neo4j.database import Database
+    from unbubble.jobs.nightly.check import check_in_full
+    from unbubble.jobs.nightly.ownership import unowned
+    from unbubble.settings.config import load_config
 
     settings = load_config(config)
     check_unattended(settings, settings.select(job))
@@ -76,12 +76,12 @@ def check(job: o.JobName = None, config: o.ConfigFile = o.DEFAULT_CONFIG) -> Non
 
 def check_unattended(settings: "Config", names: Iterable[str]) -> None:
     """Refuse a schedule, a zone or a metrics file that would fail when nobody is watching."""
-    from unbubble.jobs.cron import Cron
+    from unbubble.jobs.nightly.cron import Cron
 
     for name in names:
         Cron.of(name, settings.jobs[name])
     if settings.metrics_file:
-        from unbubble.jobs.metrics import check_metrics_file
+        from unbubble.jobs.nightly.metrics import check_metrics_file
 
         check_metrics_file(settings.metrics_file)
 

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from unbubble.attribute import Attribute, Value
-from unbubble.attribute.values import NO_VALUE, spelling
 from unbubble.connector.columns import check_numeric, seconds_of
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute, Value
+from unbubble.graph.attribute.values import NO_VALUE, spelling
 
 if TYPE_CHECKING:
     import networkx as nx

@@ -8,9 +8,9 @@ import re
 from functools import cache
 from importlib.resources import files
 
-from unbubble.config import Job
 from unbubble.cypher import rule
 from unbubble.cypher.text import any_of, quoted
+from unbubble.settings.config import Job
 
 __all__ = ["any_of", "quoted", "statement"]
 _PLACE = re.compile(r"\{\{(\w+)\}\}")

@@ -16,9 +16,9 @@ import re
 from dataclasses import dataclass
 from importlib.resources import files
 
-from unbubble.config import Job
 from unbubble.cypher import any_of, quoted, rule
 from unbubble.errors import UnbubbleError, near_match
+from unbubble.settings.config import Job
 
 _COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
 _NAME = re.compile(

@@ -3,8 +3,8 @@
 The conditions take no parameters, so they fit the job's statements and an application's alike.
 """
 
-from unbubble.config import Job
 from unbubble.cypher.text import any_of, literal, quoted
+from unbubble.settings.config import Job
 
 
 def allowed(job: Job, a: str, b: str, known: str | None = None) -> str:

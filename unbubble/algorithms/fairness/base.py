@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from unbubble.algorithms.fairness.slate import Decision, Slate
-from unbubble.algorithms.lists import Lists, Pool
-from unbubble.algorithms.sieve import Sieve
-from unbubble.algorithms.trials import Trial
-from unbubble.attribute import Attribute
+from unbubble.algorithms.fairness.scored_pairs import Decision, ScoredPairs
+from unbubble.algorithms.holdout.trials import Trial
+from unbubble.algorithms.lists.candidates import Quota
+from unbubble.algorithms.lists.pool import Lists, Pool
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class Reranker:
     cap: int = field(default=0, kw_only=True)
     """The cap on exposure that is in force, or 0."""
 
-    def sieve(self, graph: Graph) -> Sieve:
+    def quota(self, graph: Graph) -> Quota:
         """Return which candidates the predictor should keep."""
-        return Sieve.top(self.goal.k)
+        return Quota.top(self.goal.k)
 
     def tune(self, trials: Sequence[Trial]) -> None:
         """Settle the method's own parameters, on rehearsals."""
@@ -45,9 +45,9 @@ class Reranker:
         """Return the fair score of pairs from outside the pool, which pad short lists."""
         return scores
 
-    def decide(self, slate: Slate) -> Decision:
+    def decide(self, scored: ScoredPairs) -> Decision:
         """Tune on given pairs, and say which are links: always the best by fair score."""
-        return slate.decided_by(slate.scores)
+        return scored.decided_by(scored.scores)
 
     def variants(self) -> list["Reranker"]:
         """Return weaker and stronger versions of the tuned method, to draw its trade-off."""
@@ -62,11 +62,11 @@ class Reranker:
         return None
 
 
-def wide_sieve(graph: Graph, k: int, attributes: Sequence[Attribute]) -> Sieve:
-    """Return a sieve that leaves a re-ranker room to choose by these attributes."""
+def wide_quota(graph: Graph, k: int, attributes: Sequence[Attribute]) -> Quota:
+    """Return a quota that leaves a re-ranker room to choose by these attributes."""
     outside, everyone = max(3 * k // 2, 10), np.arange(graph.n)
     own = [attribute.likeliest for attribute in attributes]
     seen = [attribute.likeliest[graph.seen_as(attribute, everyone)] for attribute in attributes]
     # The room of the other protected attributes goes to the best, for the cap to choose among.
     best = max(2 * k, k + 10) + outside * (len(graph.protected) - len(attributes))
-    return Sieve(best, outside, *np.array([own, seen], np.int32).reshape(2, len(own), graph.n))
+    return Quota(best, outside, *np.array([own, seen], np.int32).reshape(2, len(own), graph.n))

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unbubble.algorithms.fairness.base import Reranker, wide_sieve
+from unbubble.algorithms.fairness.base import Reranker, wide_quota
 from unbubble.algorithms.fairness.matching import match
-from unbubble.algorithms.lists import Lists, Pool
-from unbubble.algorithms.sieve import Sieve
-from unbubble.algorithms.trials import Trial
+from unbubble.algorithms.holdout.trials import Trial
+from unbubble.algorithms.lists.candidates import Quota
+from unbubble.algorithms.lists.pool import Lists, Pool
 from unbubble.graph import Graph
 
 
@@ -22,8 +22,8 @@ class Baseline(Reranker, ABC):
     def adjusted(self, pool: Pool) -> np.ndarray:
         """Return the fair score of every candidate."""
 
-    def sieve(self, graph: Graph) -> Sieve:
-        return wide_sieve(graph, self.goal.k, graph.protected)
+    def quota(self, graph: Graph) -> Quota:
+        return wide_quota(graph, self.goal.k, graph.protected)
 
     def tune(self, trials: Sequence[Trial]) -> None:
         self.cap = self.goal.max_exposure or 0

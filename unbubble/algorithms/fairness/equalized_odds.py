@@ -18,15 +18,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.fairness.baseline import Baseline
-from unbubble.algorithms.fairness.slate import Checked, Decision, Slate
-from unbubble.algorithms.holdout import Lesson, pair_draws, sample_people
-from unbubble.algorithms.lists import Lists, Pool
-from unbubble.algorithms.trials import Trial
-from unbubble.attribute import UNKNOWN, Attribute
+from unbubble.algorithms.fairness.scored_pairs import Checked, Decision, ScoredPairs
+from unbubble.algorithms.holdout.splits import TrainingSet
+from unbubble.algorithms.holdout.trials import Trial
+from unbubble.algorithms.lists.pool import Lists, Pool
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import UNKNOWN, Attribute
+from unbubble.graph.hashing import pair_draws, sample_people
+from unbubble.runtime.blocks import map_rows
 
 _FIRST_STREAM = 20
 _MOST_EXAMPLES = 2_000_000
@@ -68,9 +69,9 @@ class EqualizedOdds(Baseline):
     def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
         return self._mixed(pool.graph, pairs, scores)
 
-    def decide(self, slate: Slate) -> Decision:
-        self._fit(slate.graph, slate.checked)
-        return slate.decided_by(self._mixed(slate.graph, slate.pairs, slate.scores))
+    def decide(self, scored: ScoredPairs) -> Decision:
+        self._fit(scored.graph, scored.checked)
+        return scored.decided_by(self._mixed(scored.graph, scored.pairs, scored.scores))
 
     def _fit(self, graph: Graph, checked: Checked) -> None:
         self.mixes = []
@@ -121,5 +122,5 @@ def _examples(trial: Trial, seed: int) -> tuple[np.ndarray, ...]:
     sampled[sample_people(pool.graph, _MOST_EXAMPLES // pool.targets.shape[1], seed)] = True
     slots = everything.filled & sampled[:, None]
     (sources, targets), scores = everything.pairs(slots)[:2], pool.scores[slots]
-    taught = Lesson(pool.graph, links, seed).teaches(sources, targets)
-    return tuple(x[taught] for x in (sources, targets, scores, links.contains(sources, targets)))
+    labelled = TrainingSet(pool.graph, links, seed).is_labelled(sources, targets)
+    return tuple(x[labelled] for x in (sources, targets, scores, links.contains(sources, targets)))

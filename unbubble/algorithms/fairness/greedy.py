@@ -18,15 +18,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_rows
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.fairness.baseline import Baseline
-from unbubble.algorithms.fairness.slate import Decision, Slate
-from unbubble.algorithms.lists import Pool
+from unbubble.algorithms.fairness.scored_pairs import Decision, ScoredPairs
+from unbubble.algorithms.lists.candidates import NOBODY
+from unbubble.algorithms.lists.pool import Pool
 from unbubble.algorithms.measures.segregation import Segregation, segregation
-from unbubble.algorithms.sieve import NOBODY
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
+from unbubble.runtime.blocks import map_rows
 
 _EVALUATIONS, _FEWEST_BATCHES = 40_000_000, 16
 
@@ -52,12 +52,12 @@ class Greedy(Baseline):
             board.swap(count)
         return board.fair_scores()
 
-    def decide(self, slate: Slate) -> Decision:
-        order = np.argsort(-slate.draws, kind="stable")
-        columns = (*slate.pairs[:2], slate.scores, slate.plain, slate.fresh)
-        board = _Board(slate.graph, *(column[None, order] for column in columns))
-        moves = round(self.share * slate.pairs.size / (2 if self.swap else 1))
-        affordable = _EVALUATIONS // (slate.pairs.size + slate.graph.edges.size + 1)
+    def decide(self, scored: ScoredPairs) -> Decision:
+        order = np.argsort(-scored.draws, kind="stable")
+        columns = (*scored.pairs[:2], scored.scores, scored.plain, scored.fresh)
+        board = _Board(scored.graph, *(column[None, order] for column in columns))
+        moves = round(self.share * scored.pairs.size / (2 if self.swap else 1))
+        affordable = _EVALUATIONS // (scored.pairs.size + scored.graph.edges.size + 1)
         for count in self._batches(moves, affordable):
             (board.swap if self.swap else board.flip)(count)
         back = np.argsort(order)

@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_rows
-from unbubble.algorithms.lists import Lists, Pool
-from unbubble.algorithms.sieve import NOBODY
-from unbubble.kernels import kernel
-from unbubble.prefetch import prefetch
+from unbubble.algorithms.lists.candidates import NOBODY
+from unbubble.algorithms.lists.pool import Lists, Pool
+from unbubble.runtime.blocks import map_rows
+from unbubble.runtime.kernels import kernel
+from unbubble.runtime.prefetch import prefetch
 
 _BEND = 0.01
 
@@ -50,7 +50,7 @@ def match(pool: Pool, k: int, cap: int, strengths: np.ndarray | None = None) -> 
     (order,) = map_rows(partial(_preferences, terms), np.arange(n), local=True)
     if cap:
         requests = _Requests(*(np.empty(n * k, kind) for kind in ("i2", "i8", "f8", "i8")))
-        _keep_matched(terms, requests, order, pool.graph.tour, k, cap)
+        _keep_matched(terms, requests, order, pool.graph.locality_order, k, cap)
     return Lists(*map_rows(partial(_gather, terms, order, k), np.arange(n), local=True))
 
 
@@ -92,7 +92,12 @@ def _preferences(terms: _Terms, people: np.ndarray) -> tuple[np.ndarray]:
 
 @kernel
 def _keep_matched(
-    terms: _Terms, requests: _Requests, order: np.ndarray, tour: np.ndarray, k: int, cap: int
+    terms: _Terms,
+    requests: _Requests,
+    order: np.ndarray,
+    locality_order: np.ndarray,
+    k: int,
+    cap: int,
 ) -> None:
     """Blank out of `order` every pair that the cap refuses."""
     n, width = order.shape
@@ -102,11 +107,11 @@ def _keep_matched(
     head, taken, asked = np.empty(n, np.int64), np.zeros(n, np.int32), np.zeros(n, np.int16)
     used = 0
     for turn in range(n):
-        soon = tour[min(turn + 3, n - 1)]
+        soon = locality_order[min(turn + 3, n - 1)]
         prefetch(order, soon, soon + 1)
         prefetch(targets, soon, soon + 1)
         for own in range(k):
-            u = tour[turn]
+            u = locality_order[turn]
             request = u * k + own
             while asked[u] < width and order[u, asked[u]] != NOBODY:
                 places[request] = asked[u]

@@ -25,16 +25,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.fairness.base import Reranker, wide_sieve
+from unbubble.algorithms.fairness.base import Reranker, wide_quota
 from unbubble.algorithms.fairness.matching import match, worth
-from unbubble.algorithms.fairness.slate import Decision, Slate
-from unbubble.algorithms.fairness.tilt import Tilt
-from unbubble.algorithms.lists import Lists, Pool
+from unbubble.algorithms.fairness.odds_penalty import OddsPenalty
+from unbubble.algorithms.fairness.scored_pairs import Decision, ScoredPairs
+from unbubble.algorithms.holdout.trials import (
+    FEWEST_ACCEPTED,
+    FEWEST_HITS,
+    Outcome,
+    Trial,
+    by_band,
+    play,
+)
+from unbubble.algorithms.lists.candidates import Quota
+from unbubble.algorithms.lists.pool import Lists, Pool
 from unbubble.algorithms.measures.segregation import EVIDENCE_ERRORS, segregation_of
-from unbubble.algorithms.sieve import Sieve
-from unbubble.algorithms.trials import FEWEST_ACCEPTED, FEWEST_HITS, Outcome, Trial, by_band, play
-from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 TARGET, BUDGET, ROOM, NO_EVIDENCE = "target", "accuracy budget", "no room", "no evidence"
 STRONGEST = 10.0
@@ -65,10 +72,10 @@ class Modred(Reranker):
     """For each attribute, the highest lambda that each band's members get."""
     bounds: list[str] = field(default_factory=list)
 
-    def sieve(self, graph: Graph) -> Sieve:
+    def quota(self, graph: Graph) -> Quota:
         tuned = len(self.strengths) > 0
         steering = compress(graph.protected, self.strengths) if tuned else graph.protected
-        return wide_sieve(graph, self.goal.k, list(steering))
+        return wide_quota(graph, self.goal.k, list(steering))
 
     def rank(self, pool: Pool) -> Lists:
         return match(pool, self.goal.k, self.cap, self._personal(pool.graph))
@@ -77,11 +84,11 @@ class Modred(Reranker):
         costs = np.column_stack(pool.costs_of(*pairs[:2]))
         return scores * worth((self._personal(pool.graph)[pairs.sources] * costs).sum(axis=1))
 
-    def decide(self, slate: Slate) -> Decision:
-        tilt = Tilt(slate, self.goal)
-        self.strengths, spent = tilt.search()
-        decision, short = tilt.decide(self.strengths), BUDGET if spent else ROOM
-        self.bounds = _bounds(tilt.evident, tilt.unmet(decision.predicted), short)
+    def decide(self, scored: ScoredPairs) -> Decision:
+        penalty = OddsPenalty(scored, self.goal)
+        self.strengths, spent = penalty.search()
+        decision, short = penalty.decide(self.strengths), BUDGET if spent else ROOM
+        self.bounds = _bounds(penalty.evident, penalty.unmet(decision.predicted), short)
         return decision
 
     def variants(self) -> list[Reranker]:

@@ -15,10 +15,10 @@ from hashlib import blake2b
 
 import numpy as np
 
-from unbubble.algorithms.holdout import scramble
-from unbubble.attribute import Attribute
 from unbubble.graph import Graph
-from unbubble.kernels import kernel
+from unbubble.graph.attribute import Attribute
+from unbubble.graph.hashing import scramble
+from unbubble.runtime.kernels import kernel
 
 REDRAWN_SHARE = 0.4
 _SECRET_PEOPLE = 96

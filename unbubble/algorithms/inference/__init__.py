@@ -8,12 +8,12 @@ if TYPE_CHECKING:
     from unbubble.algorithms.inference.base import AttributeModel
 
 METHODS = {
-    "decoupled": "decoupled:Decoupled",
-    "zgl": "zgl:Zgl",
-    "one-hop": "vote:OneHop",
-    "two-hop": "vote:TwoHop",
-    "link": "link:Link",
-    "auto": "auto:Auto",
+    "decoupled": "methods.decoupled:Decoupled",
+    "zgl": "methods.zgl:Zgl",
+    "one-hop": "methods.vote:OneHop",
+    "two-hop": "methods.vote:TwoHop",
+    "link": "methods.link:Link",
+    "auto": "methods.auto:Auto",
 }
 
 

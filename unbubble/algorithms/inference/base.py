@@ -8,9 +8,9 @@ from typing import ClassVar, Self
 
 import numpy as np
 
-from unbubble.attribute import Attribute
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
+from unbubble.graph.attribute import Attribute
 
 MAX_CELLS = 50_000_000
 

@@ -9,7 +9,7 @@ from threadpoolctl import threadpool_limits
 from unbubble.algorithms.inference.base import Estimate, Labels, Solver
 from unbubble.algorithms.inference.calibration import ENOUGH_FOR_MOMENTS, Calibration, Scale
 from unbubble.algorithms.inference.quality import Quality, assess
-from unbubble.progress import track
+from unbubble.runtime.progress import track
 
 _FOLDS = 10
 _CHECKS = 5
@@ -116,7 +116,7 @@ def _cross_validate(
         rows = slice(first, None, _CHECKS)
         others, their_truth = np.delete(features, rows, axis=1), np.delete(truth, rows, axis=0)
         predicted[rows] = _fit(others, their_truth, labels, owner).apply(features[:, rows])
-        # The rival is the same map with nothing to go on, so that offsets alone earn no credit.
+        # The baseline is the same map with nothing to go on, so that offsets alone earn no credit.
         blind = _fit(0 * others[:1], their_truth, labels, owner[:1])
         base[rows] = blind.apply(0 * features[:1, rows])
     return assess(truth, predicted, base, numeric=labels.numeric)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from unbubble.algorithms.inference import make_model
-from unbubble.algorithms.inference.auto import Auto, beats_base_rate
 from unbubble.algorithms.inference.base import Estimate, Labels, published
 from unbubble.algorithms.inference.blend import Blend, blend
+from unbubble.algorithms.inference.methods.auto import Auto, beats_base_rate
 from unbubble.algorithms.inference.quality import Quality
-from unbubble.attribute import Attribute
 from unbubble.graph import Graph
+from unbubble.graph.attribute import Attribute
 
 _WORTH_NAMING = 0.05
 _NEARLY_ALL = 0.9
@@ -40,7 +40,7 @@ def infer(
 ) -> Inference:
     """Infer the attribute for everyone who has neither declared it nor declined to.
 
-    >>> from unbubble.algorithms.synthetic import generate
+    >>> from unbubble.algorithms.simulation.synthetic import generate
     >>> graph = generate(600, undeclared=0.5)
     >>> infer(graph, graph.attribute("gender"), "decoupled").attribute.inferred.shape
     (600, 2)

@@ -9,10 +9,10 @@ import numpy as np
 from unbubble.algorithms.inference import make_model
 from unbubble.algorithms.inference.base import Labels
 from unbubble.algorithms.measures.accuracy import macro_auc
-from unbubble.attribute import Attribute
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
-from unbubble.progress import track
+from unbubble.graph.attribute import Attribute
+from unbubble.runtime.progress import track
 
 
 class Point(NamedTuple):

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.attribute import Attribute, Value
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
+from unbubble.graph.attribute import Attribute, Value
 
 # A lean is this far from the group's share towards all or none, as a part of the way.
 _NOTABLE_LEAN = 0.05

@@ -15,8 +15,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.attribute import UNKNOWN, Attribute
 from unbubble.graph import Edges
+from unbubble.graph.attribute import UNKNOWN, Attribute
 
 
 class Gap(NamedTuple):

@@ -15,8 +15,8 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from unbubble.attribute import Attribute
 from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
 
 EVIDENCE_ERRORS = 3.0
 """How many standard errors from 0 a value must be, before it is divided by or acted on."""

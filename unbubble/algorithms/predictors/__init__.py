@@ -14,8 +14,8 @@ PREDICTORS = {
     "resource-allocation": "neighborhood:ResourceAllocation",
     "preferential-attachment": "attachment:PreferentialAttachment",
     "learned": "learned:Learned",
-    "deepwalk": "deepwalk:DeepWalk",
-    "flip": "flip:Flip",
+    "deepwalk": "embedding.deepwalk:DeepWalk",
+    "flip": "embedding.flip:Flip",
 }
 
 

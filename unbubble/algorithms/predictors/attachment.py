@@ -9,14 +9,14 @@ from functools import partial
 
 import numpy as np
 
-from unbubble.adjacency import Adjacency, has
-from unbubble.algorithms.blocks import map_rows
+from unbubble.algorithms.lists.candidates import Candidates, Quota, keep_candidates
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
-from unbubble.algorithms.sieve import Candidates, Sieve, sift
 from unbubble.graph import Graph
-from unbubble.kernels import kernel
+from unbubble.graph.adjacency import Adjacency, has
+from unbubble.runtime.blocks import map_rows
+from unbubble.runtime.kernels import kernel
 
-# How far past its own width a sieve is fed, to find people from other groups.
+# How far past its own width a quota is searched, to find people from other groups.
 _DEPTH = 8
 
 
@@ -38,14 +38,14 @@ class _DegreeScorer(Scorer):
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return self.graph.degrees[sources].astype(np.float64) * self.graph.degrees[targets]
 
-    def candidates(self, sieve: Sieve) -> Candidates:
+    def candidates(self, quota: Quota) -> Candidates:
         # No friend's row is read, so key order is the quickest.
-        return Candidates(*map_rows(partial(self.block, sieve), np.arange(self.graph.n)))
+        return Candidates(*map_rows(partial(self.block, quota), np.arange(self.graph.n)))
 
-    def block(self, sieve: Sieve, people: np.ndarray) -> Candidates:
-        kept = Candidates.empty(len(people), sieve)
-        depth = sieve.width * (_DEPTH if sieve.outside else 1)
-        _walk_down(self.order, self.graph.degrees, self.graph.blocked, sieve, depth, people, kept)
+    def block(self, quota: Quota, people: np.ndarray) -> Candidates:
+        kept = Candidates.empty(len(people), quota)
+        depth = quota.width * (_DEPTH if quota.outside else 1)
+        _walk_down(self.order, self.graph.degrees, self.graph.blocked, quota, depth, people, kept)
         return kept
 
 
@@ -54,7 +54,7 @@ def _walk_down(
     order: np.ndarray,
     degrees: np.ndarray,
     blocked: Adjacency,
-    sieve: Sieve,
+    quota: Quota,
     depth: int,
     people: np.ndarray,
     kept: Candidates,
@@ -70,4 +70,4 @@ def _walk_down(
                 size += 1
                 if size == depth:
                     break
-        sift(sieve, u, pool[:size], pool_scores[:size], kept.targets[i], kept.scores[i])
+        keep_candidates(quota, u, pool[:size], pool_scores[:size], kept.targets[i], kept.scores[i])

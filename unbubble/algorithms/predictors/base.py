@@ -8,10 +8,10 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_rows
-from unbubble.algorithms.holdout import Lesson
-from unbubble.algorithms.sieve import Candidates, Sieve
+from unbubble.algorithms.holdout.splits import TrainingSet
+from unbubble.algorithms.lists.candidates import Candidates, Quota
 from unbubble.graph import Graph
+from unbubble.runtime.blocks import map_rows
 
 
 class Examples(NamedTuple):
@@ -35,12 +35,12 @@ class Scorer(ABC):
         """Return the raw score of each pair of int32 positions."""
 
     @abstractmethod
-    def block(self, sieve: Sieve, people: np.ndarray) -> Candidates:
+    def block(self, quota: Quota, people: np.ndarray) -> Candidates:
         """Return these people's candidates, on one thread, leaving out `graph.blocked`."""
 
-    def candidates(self, sieve: Sieve) -> Candidates:
+    def candidates(self, quota: Quota) -> Candidates:
         """Return everyone's candidates."""
-        return Candidates(*map_rows(partial(self.block, sieve), self.graph.tour))
+        return Candidates(*map_rows(partial(self.block, quota), self.graph.locality_order))
 
 
 @dataclass
@@ -50,13 +50,13 @@ class LinkPredictor(ABC):
     seed: int = 0
     costly: ClassVar[bool] = False
     """True when a fit takes so long that even a small graph is rehearsed only once."""
-    rivals: ClassVar[tuple[str, ...]] = ()
+    alternatives: ClassVar[tuple[str, ...]] = ()
     """Predictors to use in its place, if one of them does better in the rehearsal."""
 
     @abstractmethod
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
         """Fit to the graph, and to the examples if the method can learn from any."""
 
-    def rehearse(self, lessons: Sequence[Lesson]) -> Iterator[Scorer]:
-        """Yield a scorer for each lesson's graph. A method may learn from the lessons first."""
-        return (self.fit(lesson.graph) for lesson in lessons)
+    def rehearse(self, training_sets: Sequence[TrainingSet]) -> Iterator[Scorer]:
+        """Yield a scorer for each set's graph. A method may learn from the sets first."""
+        return (self.fit(training.graph) for training in training_sets)

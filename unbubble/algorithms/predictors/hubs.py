@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.adjacency import Adjacency, row
 from unbubble.graph import Graph
-from unbubble.kernels import kernel
+from unbubble.graph.adjacency import Adjacency, row
+from unbubble.runtime.kernels import kernel
 
 
 class Hubs(NamedTuple):

@@ -16,14 +16,14 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from unbubble.adjacency import Adjacency, has, row
-from unbubble.algorithms.blocks import map_rows
+from unbubble.algorithms.lists.candidates import Candidates, Quota, keep_candidates
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.predictors.hubs import Hubs, add_shared, find_hubs, offer_members
-from unbubble.algorithms.sieve import Candidates, Sieve, sift
 from unbubble.graph import Graph
-from unbubble.kernels import kernel
-from unbubble.prefetch import prefetch
+from unbubble.graph.adjacency import Adjacency, has, row
+from unbubble.runtime.blocks import map_rows
+from unbubble.runtime.kernels import kernel
+from unbubble.runtime.prefetch import prefetch
 
 HUB_DEGREE = 5_000
 _LOOKAHEAD = 32
@@ -84,10 +84,10 @@ class _IndexScorer(Scorer):
 
         return map_rows(work, np.arange(len(sources)), local=True)[0]
 
-    def block(self, sieve: Sieve, people: np.ndarray) -> Candidates:
-        kept = Candidates.empty(len(people), sieve)
+    def block(self, quota: Quota, people: np.ndarray) -> Candidates:
+        kept = Candidates.empty(len(people), quota)
         totals = np.zeros(self.graph.n)
-        _top_candidates(self.index, self.hubs, self.graph.blocked, sieve, people, totals, kept)
+        _top_candidates(self.index, self.hubs, self.graph.blocked, quota, people, totals, kept)
         return kept
 
 
@@ -137,7 +137,7 @@ def _top_candidates(
     index: _Index,
     hubs: Hubs,
     blocked: Adjacency,
-    sieve: Sieve,
+    quota: Quota,
     people: np.ndarray,
     totals: np.ndarray,
     kept: Candidates,
@@ -173,7 +173,7 @@ def _top_candidates(
             own = index.degrees[u]
             for j, degree in enumerate(_gathered(index.degrees, pool[:size])):
                 scores[j] = _jaccard(scores[j], own + degree)
-        sift(sieve, u, pool[:size], scores[:size], kept.targets[i], kept.scores[i])
+        keep_candidates(quota, u, pool[:size], scores[:size], kept.targets[i], kept.scores[i])
         totals[u] = 0
         for v in row(blocked, u):
             totals[v] = 0

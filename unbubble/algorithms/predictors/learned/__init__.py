@@ -1,6 +1,6 @@
 """The default predictor: a small network, trained on each run on the graph's own hidden edges.
 
-    kin.py       a ridge regression for each person, on the people most like them
+    nearest.py   a ridge regression for each person, on the people most like them
     context.py   the graph's direction, weights, times and properties, ready to read
     view.py      the graph as one person sees it, and their candidates
     features.py  what is known of each pair
@@ -17,14 +17,8 @@ from functools import partial
 
 import numpy as np
 
-from unbubble.algorithms.blocks import map_blocks, map_rows
-from unbubble.algorithms.holdout import (
-    REHEARSAL_SHARE,
-    Lesson,
-    hide_edges,
-    pair_draws,
-    sample_people,
-)
+from unbubble.algorithms.holdout.splits import REHEARSAL_SHARE, TrainingSet, hide_edges
+from unbubble.algorithms.lists.candidates import Candidates, Quota
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.predictors.learned.context import Context, study
 from unbubble.algorithms.predictors.learned.network import Network, apply, train
@@ -33,8 +27,9 @@ from unbubble.algorithms.predictors.learned.scoring import (
     described_candidates,
     described_pairs,
 )
-from unbubble.algorithms.sieve import Candidates, Sieve
 from unbubble.graph import Graph
+from unbubble.graph.hashing import pair_draws, sample_people
+from unbubble.runtime.blocks import map_blocks, map_rows
 
 # People are sampled until their hidden links number about this many.
 _TRAINING_LINKS, _MOST_TRAINING_PEOPLE = 60_000, 20_000
@@ -45,7 +40,7 @@ _SHUFFLE = 11
 @dataclass
 class Learned(LinkPredictor):
     network: Network | None = field(default=None, kw_only=True, repr=False)
-    rivals = (
+    alternatives = (
         "resource-allocation",
         "adamic-adar",
         "common-neighbors",
@@ -53,21 +48,21 @@ class Learned(LinkPredictor):
         "preferential-attachment",
     )
 
-    def rehearse(self, lessons: Sequence[Lesson]) -> Iterator[Scorer]:
-        contexts = [study(lesson.graph) for lesson in lessons]
+    def rehearse(self, training_sets: Sequence[TrainingSet]) -> Iterator[Scorer]:
+        contexts = [study(training.graph) for training in training_sets]
         parts = [
             part
-            for turn, (lesson, context) in enumerate(zip(lessons, contexts, strict=True))
-            for part in _training_rows(lesson, context, turn, len(lessons))
+            for turn, (training, context) in enumerate(zip(training_sets, contexts, strict=True))
+            for part in _training_rows(training, context, turn, len(training_sets))
         ]
         network = self.network = self._trained(parts)
-        return (_Scorer(lesson.graph, contexts.pop(0), network) for lesson in lessons)
+        return (_Scorer(training.graph, contexts.pop(0), network) for training in training_sets)
 
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
         if examples is not None:
             return self._fit_to_examples(graph, examples)
         if self.network is None:
-            self.rehearse([split.lesson for split in hide_edges(graph, self.seed)])
+            self.rehearse([split.training for split in hide_edges(graph, self.seed)])
         assert self.network is not None
         return _Scorer(graph, study(graph), self.network)
 
@@ -90,27 +85,27 @@ class Learned(LinkPredictor):
 
 
 def _training_rows(
-    lesson: Lesson, context: Context, turn: int, turns: int
+    training: TrainingSet, context: Context, turn: int, turns: int
 ) -> Iterator[tuple[np.ndarray, ...]]:
     """Yield a place in the shuffle, the features and the label of sampled people's candidates."""
-    graph = lesson.graph
-    links_each = max(len(lesson.links.indices), 1) / graph.n
+    graph = training.graph
+    links_each = max(len(training.links.indices), 1) / graph.n
     count = min(_TRAINING_LINKS / links_each, _MOST_TRAINING_PEOPLE) / turns
     for newcomers in (False, True):
         wanted = _NEWCOMER_SHARE * min(count, graph.n) if newcomers else count
-        people = sample_people(graph, round(wanted), lesson.seed + turn)
+        people = sample_people(graph, round(wanted), training.seed + turn)
         sources, targets, features = map_blocks(
             partial(described_candidates, context, newcomers), people
         )
-        taught = lesson.teaches(sources, targets)
-        labels = lesson.links.contains(sources, targets).astype(np.float32)
+        labelled = training.is_labelled(sources, targets)
+        labels = training.links.contains(sources, targets).astype(np.float32)
         if newcomers:
             # Any of the links that they have could have been the hidden one.
             labels = REHEARSAL_SHARE * (labels + graph.outgoing.contains(sources, targets))
-        draws = pair_draws(graph, sources, targets, lesson.seed, _SHUFFLE)
-        # Mirror images, and the same pair in other lessons, go to other batches.
+        draws = pair_draws(graph, sources, targets, training.seed, _SHUFFLE)
+        # Mirror images, and the same pair in other sets, go to other batches.
         draws = (draws + (sources < targets) / 2 + turn / (2 * turns)) % 1
-        yield draws[taught], features[taught], labels[taught]
+        yield draws[labelled], features[labelled], labels[labelled]
 
 
 @dataclass(eq=False)
@@ -121,8 +116,8 @@ class _Scorer(Scorer):
     symmetric: bool = False
     """Whether a pair's score is the mean of the views from its two ends."""
 
-    def block(self, sieve: Sieve, people: np.ndarray) -> Candidates:
-        return best_candidates(self.context, self.network, sieve, people)
+    def block(self, quota: Quota, people: np.ndarray) -> Candidates:
+        return best_candidates(self.context, self.network, quota, people)
 
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         forward = self._one_way(sources, targets)

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.adjacency import Adjacency
 from unbubble.algorithms.predictors.attachment import by_popularity
-from unbubble.algorithms.predictors.learned.kin import Kin, find_kin
-from unbubble.attribute import Attribute
+from unbubble.algorithms.predictors.learned.nearest import Nearest, find_nearest
 from unbubble.graph import Graph
+from unbubble.graph.adjacency import Adjacency
+from unbubble.graph.attribute import Attribute
 
 _POPULAR = 2_000
 
@@ -28,19 +28,19 @@ class Context(NamedTuple):
     neighbors: Adjacency
     blocked: Adjacency
     degrees: np.ndarray
-    kin: Kin
+    nearest: Nearest
     signals: np.ndarray
     """(slots of `neighbors`, signals): a link's tie strength, weight, recency and direction."""
     traits: np.ndarray
-    """(people, traits): those of `kin`, and the mean of each signal."""
+    """(people, traits): those of `nearest`, and the mean of each signal."""
     popular: np.ndarray
     peers: Peers
 
 
 def study(graph: Graph) -> Context:
     """Prepare a graph. Protected attributes are not read."""
-    kin, order = find_kin(graph), by_popularity(graph)
-    signals = [kin.ties, *_link_signals(graph)]
+    nearest, order = find_nearest(graph), by_popularity(graph)
+    signals = [nearest.ties, *_link_signals(graph)]
     owners = np.repeat(np.arange(graph.n, dtype=np.int32), graph.degrees)
     means = [np.bincount(owners, s, graph.n) / np.maximum(graph.degrees, 1) for s in signals]
     table = np.column_stack(signals).astype(np.float32, copy=False)
@@ -48,9 +48,9 @@ def study(graph: Graph) -> Context:
         graph.neighbors,
         graph.blocked,
         graph.degrees,
-        kin._replace(ties=kin.ties[:0], traits=kin.traits[:0]),
+        nearest._replace(ties=nearest.ties[:0], traits=nearest.traits[:0]),
         table,
-        np.column_stack([kin.traits, *means]).astype(np.float32),
+        np.column_stack([nearest.traits, *means]).astype(np.float32),
         order[: min(_POPULAR, np.count_nonzero(graph.degrees))],
         _peers(graph, order),
     )

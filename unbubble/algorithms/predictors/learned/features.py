@@ -1,12 +1,12 @@
-"""Describe pairs to the network: one pass over each candidate's friends, and one over their kin."""
+"""Describe pairs to the network, from each candidate's friends and nearest neighbours."""
 
 import numpy as np
 
-from unbubble.adjacency import Adjacency, row, slot_of
 from unbubble.algorithms.predictors.learned.context import Context, Peers
-from unbubble.algorithms.predictors.learned.view import KIN, MIXTURE, PATHS, PLACE, View
-from unbubble.kernels import kernel
-from unbubble.prefetch import prefetch
+from unbubble.algorithms.predictors.learned.view import MIXTURE, NEAREST, PATHS, PLACE, View
+from unbubble.graph.adjacency import Adjacency, row, slot_of
+from unbubble.runtime.kernels import kernel
+from unbubble.runtime.prefetch import prefetch
 
 _PAIR_FEATURES, _PER_SIGNAL, _PER_PROPERTY = 15, 4, 4
 # Of someone with far more links than most, about this many are read, and the sums scaled up.
@@ -31,7 +31,7 @@ def describe(
     out.fill(0)
     if size:
         _through_friends(context.neighbors, context.signals, table, view.shared, u, targets, out)
-        _through_kin(context.kin.people, context.kin.weights, table, u, targets, out)
+        _through_nearest(context.nearest.people, context.nearest.weights, table, u, targets, out)
     at = _PAIR_FEATURES + _PER_SIGNAL * context.signals.shape[1]
     for i, v in enumerate(targets):
         for k in range(traits.shape[1]):
@@ -50,7 +50,7 @@ def _stride(neighbors: Adjacency, v: int) -> int:
 
 @kernel(inline="always")
 def _sharpened(weight: np.float32) -> np.float32:
-    """Square a kin's weight: one very like a person says more than many who are a little alike."""
+    """Square a weight: one who is very like a person says more than many who are a little alike."""
     return max(weight, np.float32(0)) * weight
 
 
@@ -77,7 +77,7 @@ def _through_friends(
             paths += table[w, PATHS]
             mixture += table[w, MIXTURE]
             strong += table[w, MIXTURE] * signals[slot, 0]
-            closest += _sharpened(table[w, KIN])
+            closest += _sharpened(table[w, NEAREST])
             shared[np.uint32(common)] = slot
             common += table[w, PLACE] > 0
             slot += np.uint64(stride)
@@ -117,15 +117,15 @@ def _common_by_search(neighbors: Adjacency, u: int, v: int, shared: np.ndarray) 
 
 
 @kernel(fastmath=True)
-def _through_kin(
-    kin: Adjacency,
+def _through_nearest(
+    nearest: Adjacency,
     weights: np.ndarray,
     table: np.ndarray,
     u: int,
     targets: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    indptr, indices = kin
+    indptr, indices = nearest
     for i, v in enumerate(targets):
         soon = targets[min(i + 2, len(targets) - 1)]
         prefetch(indices, indptr[soon], indptr[soon + 1])
@@ -136,13 +136,13 @@ def _through_kin(
             s, weight = np.uint32(indices[slot]), weights[slot]
             friends += weight * min(table[s, PLACE], np.float32(1))
             closest += _sharpened(weight) * min(table[s, PLACE], np.float32(1))
-            shared += weight * table[s, KIN]
+            shared += weight * table[s, NEAREST]
             mixture += weight * table[s, MIXTURE]
             paths += weight * table[s, PATHS]
             if s == u:
                 out[i, 10] = weight
             slot += np.uint64(1)
-        out[i, 1], out[i, 2], out[i, 14] = table[v, MIXTURE], table[v, KIN], closest
+        out[i, 1], out[i, 2], out[i, 14] = table[v, MIXTURE], table[v, NEAREST], closest
         out[i, 6], out[i, 7], out[i, 8], out[i, 9] = friends, shared, mixture, paths
 
 

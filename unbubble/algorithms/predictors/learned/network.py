@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from unbubble.kernels import kernel
+from unbubble.runtime.kernels import kernel
 
 _HIDDEN = (48, 16)
 _BATCH, _FEWEST_STEPS, _USUAL_STEPS = 512, 150, 2000

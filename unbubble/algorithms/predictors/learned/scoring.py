@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from unbubble.algorithms.lists.candidates import Candidates, Quota, keep_candidates
 from unbubble.algorithms.predictors.learned.context import Context
 from unbubble.algorithms.predictors.learned.features import describe, feature_count
 from unbubble.algorithms.predictors.learned.network import Network, apply
@@ -12,21 +13,20 @@ from unbubble.algorithms.predictors.learned.view import (
     propose,
     shortlist_width,
 )
-from unbubble.algorithms.sieve import Candidates, Sieve, sift
-from unbubble.kernels import kernel
+from unbubble.runtime.kernels import kernel
 
 SHORTLIST = 50
 
 
 def best_candidates(
-    context: Context, network: Network, sieve: Sieve, people: np.ndarray
+    context: Context, network: Network, quota: Quota, people: np.ndarray
 ) -> Candidates:
-    shortlist = sieve._replace(
-        best=max(SHORTLIST, 3 * sieve.best // 2), outside=3 * sieve.outside // 2
+    shortlist = quota._replace(
+        best=max(SHORTLIST, 3 * quota.best // 2), outside=3 * quota.outside // 2
     )
-    kept = Candidates.empty(len(people), sieve)
+    kept = Candidates.empty(len(people), quota)
     features = np.empty((shortlist_width(context, shortlist), feature_count(context)), np.float32)
-    _score(context, View.blank(context), network, shortlist, sieve, people, features, kept)
+    _score(context, View.blank(context), network, shortlist, quota, people, features, kept)
     return kept
 
 
@@ -34,7 +34,7 @@ def described_candidates(
     context: Context, newcomers: bool, people: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the sources, targets and features of these people's shortlists."""
-    shortlist = Sieve.top(SHORTLIST + 10)
+    shortlist = Quota.top(SHORTLIST + 10)
     most = len(people) * shortlist_width(context, shortlist)
     pairs, features = np.empty((2, most), np.int32), np.empty((most, feature_count(context)), "f4")
     size = _collect(context, View.blank(context), shortlist, newcomers, people, pairs, features)
@@ -53,8 +53,8 @@ def _score(
     context: Context,
     view: View,
     network: Network,
-    shortlist: Sieve,
-    sieve: Sieve,
+    shortlist: Quota,
+    quota: Quota,
     people: np.ndarray,
     features: np.ndarray,
     kept: Candidates,
@@ -66,14 +66,14 @@ def _score(
         describe(context, view, u, size, chosen[:count], features)
         look_away(context, view, u, size)
         apply(network, features[:count], chances)
-        sift(sieve, u, chosen[:count], chances[:count], kept.targets[i], kept.scores[i])
+        keep_candidates(quota, u, chosen[:count], chances[:count], kept.targets[i], kept.scores[i])
 
 
 @kernel
 def _collect(
     context: Context,
     view: View,
-    shortlist: Sieve,
+    shortlist: Quota,
     newcomers: bool,
     people: np.ndarray,
     pairs: np.ndarray,

@@ -4,15 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.adjacency import row
+from unbubble.algorithms.lists.candidates import NOBODY, Quota, keep_candidates
 from unbubble.algorithms.predictors.learned.context import Context
-from unbubble.algorithms.predictors.learned.kin import HUB_DEGREE, SELF_WEIGHT
-from unbubble.algorithms.sieve import NOBODY, Sieve, sift
-from unbubble.kernels import kernel
+from unbubble.algorithms.predictors.learned.nearest import HUB_DEGREE, SELF_WEIGHT
+from unbubble.graph.adjacency import row
+from unbubble.runtime.kernels import kernel
 
-# Columns of the scratch table: resource allocation from the person, their kin's mixture, the weight
-# of each of their kin, and for each friend 1 + the friend's place in their row.
-PATHS, MIXTURE, KIN, PLACE = range(4)
+# Columns of the scratch table: resource allocation from the person, the mixture of their nearest
+# neighbours, the weight of each of those, and for each friend 1 + the friend's place in their row.
+PATHS, MIXTURE, NEAREST, PLACE = range(4)
 _TOUCHED = np.float32(1e-20)
 _POPULAR, _PEERS, _FEW_FRIENDS = 4, 8, 4
 
@@ -37,7 +37,7 @@ class View(NamedTuple):
         )
 
 
-def shortlist_width(context: Context, shortlist: Sieve) -> int:
+def shortlist_width(context: Context, shortlist: Quota) -> int:
     """Return the most candidates that `propose` can give."""
     return shortlist.width + _POPULAR + 3 * _PEERS * len(context.peers.codes)
 
@@ -65,10 +65,10 @@ def look_from(context: Context, view: View, u: int, newcomer: bool) -> int:
                 touched[np.uint32(size)] = v
                 size += table[v, PATHS] == 0
                 table[v, PATHS] += share
-    for slot in range(context.kin.people.indptr[u], context.kin.people.indptr[u + 1]):
-        s, weight = context.kin.people.indices[slot], context.kin.weights[slot]
+    for slot in range(context.nearest.people.indptr[u], context.nearest.people.indptr[u + 1]):
+        s, weight = context.nearest.people.indices[slot], context.nearest.weights[slot]
         if s != u:
-            table[s, KIN] = weight
+            table[s, NEAREST] = weight
             table[s, MIXTURE] += SELF_WEIGHT * weight
             for v in row(context.neighbors, s).view(np.uint32):
                 touched[np.uint32(size)] = v
@@ -90,7 +90,7 @@ def look_away(context: Context, view: View, u: int, size: int) -> None:
 
 @kernel
 def propose(
-    context: Context, view: View, shortlist: Sieve, u: int, size: int, chosen: np.ndarray
+    context: Context, view: View, shortlist: Quota, u: int, size: int, chosen: np.ndarray
 ) -> int:
     """Fill `chosen` with distinct, allowed candidates, and return how many there are.
 
@@ -107,7 +107,7 @@ def propose(
         hint = 1 + max(table[v, MIXTURE] + 0.2 * table[v, PATHS], -0.9)
         hints[j] = hint if table[v, PATHS] > 0 else -1
     chosen.fill(NOBODY)
-    sift(shortlist, u, pool, hints, chosen, np.empty(len(chosen)))
+    keep_candidates(shortlist, u, pool, hints, chosen, np.empty(len(chosen)))
     count = np.count_nonzero(chosen != NOBODY)
     _mark(table, chosen[:count])
     few = context.degrees[u] <= _FEW_FRIENDS or size == 0

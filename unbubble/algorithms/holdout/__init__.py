@@ -1,0 +1,1 @@
+"""Hide links, and learn from what a method makes of them."""

@@ -1,0 +1,1 @@
+"""One attribute model a file, and the solvers that they share."""

@@ -1,0 +1,130 @@
+"""Products with the adjacency matrix, which is never stored, and who can be reached from whom."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from unbubble.graph import Graph
+from unbubble.graph.adjacency import Adjacency, row
+from unbubble.runtime.blocks import on_threads, threads
+from unbubble.runtime.kernels import kernel
+
+# Below this many additions, starting a thread costs more than it saves.
+_SMALLEST_PART = 400_000
+
+
+def hop(
+    graph: Graph, x: np.ndarray, scale: np.ndarray | None = None, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Return diag(scale) A x, for x of shape (people, columns). Rows scaled by 0 cost nothing.
+
+    `weights`, one for each entry of `graph.neighbors.indices`, take the place of A's ones.
+    """
+    adjacency, x = graph.neighbors, np.ascontiguousarray(x, np.float64)
+    scale = np.ones(graph.n) if scale is None else np.ascontiguousarray(scale, np.float64)
+    out = np.zeros(x.shape)
+    entries = len(adjacency.indices)
+    count = max(1, min(entries * x.shape[1] // _SMALLEST_PART, 4 * threads()))
+    cuts = np.searchsorted(adjacency.indptr, np.arange(count + 1) * entries // count).tolist()
+
+    def fill(part: tuple[int, int]) -> None:
+        if x.shape[1] == 1:
+            _sum_column(adjacency, weights, x.ravel(), scale, out.ravel(), *part)
+        else:
+            _sum_rows(adjacency, weights, x, scale, out, *part)
+
+    list(on_threads(fill, list(pairwise(cuts))))
+    return out
+
+
+def within(graph: Graph, start: np.ndarray, hops: int) -> np.ndarray:
+    """Tell who ends a walk of exactly so many hops from one of the people marked in `start`."""
+    for _ in range(hops):
+        start = hop(graph, start[:, None])[:, 0] > 0
+    return start
+
+
+def reach(graph: Graph, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Tell who ends a walk of even length, and who one of odd length, from the marked people."""
+    seen = _search(graph.neighbors, start)
+    return seen & 1 > 0, seen & 2 > 0
+
+
+def inverse(x: np.ndarray) -> np.ndarray:
+    """Return 1 / x where x is positive, and 0 elsewhere."""
+    return np.divide(1.0, x, out=np.zeros(x.shape), where=x > 0)
+
+
+@kernel
+def _sum_column(
+    adjacency: Adjacency,
+    weights: np.ndarray | None,
+    x: np.ndarray,
+    scale: np.ndarray,
+    out: np.ndarray,
+    first: int,
+    last: int,
+) -> None:
+    indptr, indices = adjacency
+    for u in range(first, last):
+        if scale[u] != 0:
+            total = 0.0
+            # Unsigned positions spare numba's check for negative indices.
+            for e in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+                total += (1.0 if weights is None else weights[e]) * x[np.uint32(indices[e])]
+            out[u] = scale[u] * total
+
+
+@kernel
+def _sum_rows(
+    adjacency: Adjacency,
+    weights: np.ndarray | None,
+    x: np.ndarray,
+    scale: np.ndarray,
+    out: np.ndarray,
+    first: int,
+    last: int,
+) -> None:
+    indptr, indices = adjacency
+    for u in range(first, last):
+        if scale[u] != 0:
+            for e in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+                v, weight = np.uint32(indices[e]), 1.0 if weights is None else weights[e]
+                for c in range(x.shape[1]):
+                    out[u, c] += weight * x[v, c]
+            for c in range(x.shape[1]):
+                out[u, c] *= scale[u]
+
+
+@kernel
+def _search(adjacency: Adjacency, start: np.ndarray) -> np.ndarray:
+    """Mark each person with bit 1 if an even walk ends there, and bit 2 if an odd one does."""
+    seen = start.astype(np.uint8)
+    queue = np.empty(2 * len(start), np.int32)
+    head = tail = 0
+    # Two sweeps in memory order settle nearly everyone after a look at a friend or two, which is
+    # many times quicker than a search. Only what the second sweep changed is left to spread.
+    for sweep in range(2):
+        for u in range(len(start)):
+            before = seen[u]
+            for v in row(adjacency, u):
+                if seen[u] == 3:
+                    break
+                seen[u] |= _flipped(seen[v])
+            if sweep and seen[u] != before:
+                queue[tail] = u
+                tail += 1
+    while head < tail:
+        u = queue[head]
+        head += 1
+        for v in row(adjacency, u):
+            if _flipped(seen[u]) & ~seen[v]:
+                seen[v] |= _flipped(seen[u])
+                queue[tail] = v
+                tail += 1
+    return seen
+
+
+@kernel(inline="always")
+def _flipped(bits: int) -> int:
+    return (bits & 1) << 1 | bits >> 1

@@ -1,0 +1,131 @@
+"""Choose the candidates that a person keeps: the best overall, and the best from other groups.
+
+A re-ranker cannot promote what was cut, so the fairness stage hands the predictor a quota. The
+predictor passes its scored candidates to `keep_candidates`, and never looks at the groups.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unbubble.runtime.kernels import kernel
+
+NOBODY = -1
+
+
+class Quota(NamedTuple):
+    best: int
+    """How many of the best candidates to keep."""
+    outside: int
+    """How many more to keep from outside the person's group, for each row of `strata`."""
+    strata: np.ndarray
+    """int32 (attributes, people): each person's group, negative where unknown."""
+    seen: np.ndarray
+    """The same, as each is seen when they are someone's candidate."""
+
+    @classmethod
+    def top(cls, k: int) -> "Quota":
+        """Return a quota that keeps the k best and sees no groups."""
+        return cls(k, 0, *np.empty((2, 0, 0), np.int32))
+
+    @property
+    def width(self) -> int:
+        return self.best + self.outside * len(self.strata)
+
+
+class Candidates(NamedTuple):
+    """A row for each person: the best first, then those from other groups, then NOBODY."""
+
+    targets: np.ndarray
+    scores: np.ndarray
+
+    @classmethod
+    def empty(cls, people: int, quota: Quota) -> "Candidates":
+        shape = (people, quota.width)
+        return cls(np.full(shape, NOBODY, np.int32), np.zeros(shape))
+
+
+@kernel(inline="always")
+def keep_best(
+    targets: np.ndarray, scores: np.ndarray, start: int, end: int, stop: int, v: int, score: float
+) -> int:
+    """Insert v into the sorted slots start..end, which may grow to `stop`; return the new end.
+
+    Higher scores come first, and ties go to the lower key.
+    """
+    at = end
+    while at > start and (
+        scores[at - 1] < score or (scores[at - 1] == score and targets[at - 1] > v)
+    ):
+        if at < stop:
+            targets[at], scores[at] = targets[at - 1], scores[at - 1]
+        at -= 1
+    if at < stop:
+        targets[at], scores[at] = v, score
+    return min(end + 1, stop)
+
+
+@kernel
+def best_of(
+    pool: np.ndarray, pool_scores: np.ndarray, targets: np.ndarray, scores: np.ndarray
+) -> int:
+    """Fill `targets` with the best of a pool, passing over negative scores; return how many."""
+    end, bar = 0, _low_bar(pool_scores, len(targets))
+    for i in range(len(pool)):
+        if pool_scores[i] >= bar:
+            end = keep_best(targets, scores, 0, end, len(targets), pool[i], pool_scores[i])
+            if end == len(targets):
+                bar = scores[end - 1]
+    return end
+
+
+@kernel
+def _low_bar(scores: np.ndarray, count: int) -> float:
+    """Return a score that at least `count` entries reach, to spare most insertions."""
+    if len(scores) < 4 * count:
+        return 0.0
+    # Each lane's best is a distinct entry, so the count-th best of those is reached often enough.
+    lanes = scores[: 2 * count].copy()
+    for start in range(len(lanes), len(scores) - len(lanes) + 1, len(lanes)):
+        part = scores[start : start + len(lanes)]
+        for j in range(len(lanes)):
+            lanes[j] = max(lanes[j], part[j])
+    low, high = 0.0, lanes.max()
+    for _ in range(12):
+        middle, reached = (low + high) / 2, 0
+        for best in lanes:
+            reached += best >= middle
+        low, high = (middle, high) if reached >= count else (low, middle)
+    return low
+
+
+@kernel
+def keep_candidates(
+    quota: Quota,
+    u: int,
+    pool: np.ndarray,
+    pool_scores: np.ndarray,
+    targets: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Fill person u's empty row from a pool of distinct, allowed candidates with scores >= 0."""
+    end = best_of(pool, pool_scores, targets[: quota.best], scores)
+    if len(pool) <= quota.best:
+        return
+    for a in range(len(quota.strata)):
+        own, start, bar = quota.strata[a, u], end, 0.0
+        if own < 0:
+            continue
+        for i in range(len(pool)):
+            if pool_scores[i] < bar:
+                continue
+            v = pool[i]
+            wanted = quota.seen[a, v] >= 0 and quota.seen[a, v] != own
+            if wanted:
+                for j in range(start):
+                    wanted &= targets[j] != v
+            if wanted:
+                stop = start + quota.outside
+                end = keep_best(targets, scores, start, end, stop, v, pool_scores[i])
+                if end == stop:
+                    bar = scores[end - 1]

@@ -1,0 +1,1 @@
+"""Predictors that learn a vector for each person from random walks."""

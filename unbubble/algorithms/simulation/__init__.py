@@ -1,0 +1,1 @@
+"""Generated people: their graph, and which suggestions they accept."""

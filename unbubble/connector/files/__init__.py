@@ -1,0 +1,1 @@
+"""Graphs and pairs from files, and tables to files."""

@@ -1,0 +1,109 @@
+"""Keep the stored inferences of a job in step with what people and the settings allow.
+
+Each goes in three properties of its own on the person, never over the declared one:
+`unbubble.JOB.ATTRIBUTE.value`, `.probability` and `.run`.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+
+import numpy as np
+
+from unbubble.connector.neo4j.batches import Batches
+from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.lease import Lease
+from unbubble.connector.neo4j.publisher import cypher_values, sweep
+from unbubble.cypher import quoted, statement
+from unbubble.graph import Graph
+from unbubble.graph.attribute import Attribute
+from unbubble.settings.config import Job
+from unbubble.settings.validation import is_spliceable
+
+_PEOPLE_PER_BATCH = 5_000
+_STAMP = re.compile(r"unbubble\.(?P<job>[^.]+)\.(?P<attribute>.+)\.run")
+
+
+def forget_inferences(lease: Lease, allowed: list[str]) -> int:
+    """Remove the inferences of other attributes, and of anyone who has declared or declined."""
+    removed = 0
+    for attribute in _ever_stored(lease.database)[lease.job]:
+        stated = f"a.{quoted(attribute)} IS NOT NULL"
+        removed += _remove(lease, attribute, stated if attribute in allowed else "true")
+    return removed
+
+
+def forget_outsiders(lease: Lease, inside: str) -> None:
+    """Remove the inferences of everyone, `a`, who fails a condition."""
+    for attribute in _ever_stored(lease.database)[lease.job]:
+        _remove(lease, attribute, f"NOT {inside}")
+
+
+def inferring_jobs(database: Database, wanted: Callable[[str], bool]) -> list[str]:
+    """Return those of the wanted jobs that have an inference on someone."""
+
+    def held(job: str, attribute: str) -> bool:
+        text = statement("write/inferred_holders", unwanted="true", **_names(job, attribute))
+        return bool(database.value(text, most=1))
+
+    return [
+        job
+        for job, attributes in _ever_stored(database).items()
+        if wanted(job) and any(held(job, attribute) for attribute in attributes)
+    ]
+
+
+def _ever_stored(database: Database) -> dict[str, list[str]]:
+    """Return each job's attributes. Neo4j remembers a property's name after its last use."""
+    attributes = defaultdict(list)
+    for name in filter(is_spliceable, database.read(statement("inspect/names"))[0]["properties"]):
+        if found := _STAMP.fullmatch(name):
+            attributes[found["job"]].append(found["attribute"])
+    return attributes
+
+
+def store_inferences(lease: Lease, job: Job, graph: Graph) -> int:
+    """Write this run's inferences, and remove those that it did not make again."""
+    stored = 0
+    for attribute in graph.protected:
+        stored += _write(lease, job, graph.keys, attribute)
+        stamp = _names(lease.job, attribute.name)["stamp"]
+        _remove(lease, attribute.name, f"a.{stamp} <> $run")
+    return stored
+
+
+def _write(lease: Lease, job: Job, keys: np.ndarray, attribute: Attribute) -> int:
+    if attribute.inferred is None:
+        return 0
+    people = np.flatnonzero(attribute.placed & ~attribute.known & ~attribute.declined)
+    guesses = attribute.inferred[people].astype(np.float64)
+    if attribute.numeric:
+        values, chances = guesses, np.full(len(people), np.nan)
+    else:
+        values, chances = np.array(attribute.groups, object)[guesses.argmax(1)], guesses.max(1)
+    names = _names(lease.job, attribute.name)
+    text = statement("write/inferred_write", job, attribute=quoted(attribute.name), **names)
+
+    def write(rows: slice) -> int:
+        return lease.write(
+            text,
+            people=keys[people[rows]].tolist(),
+            blanks=list(attribute.blanks),
+            values=values[rows].tolist(),
+            probabilities=cypher_values(chances[rows]),
+        )
+
+    return sum(Batches(_PEOPLE_PER_BATCH).over(len(people), write))
+
+
+def _remove(lease: Lease, attribute: str, unwanted: str) -> int:
+    places = {"unwanted": unwanted, **_names(lease.job, attribute)}
+    find, remove = (
+        statement(f"write/inferred_{verb}", None, **places) for verb in ("holders", "remove")
+    )
+    return sweep(lease, find, remove)
+
+
+def _names(job: str, attribute: str) -> dict[str, str]:
+    parts = {"value": "value", "probability": "probability", "stamp": "run"}
+    return {place: quoted(f"unbubble.{job}.{attribute}.{end}") for place, end in parts.items()}

@@ -1,0 +1,147 @@
+"""Check a job against its database, before anything is written."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.preflight.link_types import check_types, require_links
+from unbubble.connector.neo4j.reader import link_numbers, link_value
+from unbubble.cypher import quoted, statement
+from unbubble.errors import UnbubbleError, near_match
+from unbubble.graph.attribute import Attribute, Value, spelling
+from unbubble.graph.attribute.values import NO_VALUE
+from unbubble.settings.config import Job
+
+MOST_VALUES = 200
+_REFUSAL = re.compile(
+    r"(prefer|rather|choose|wish|want).*not|(not|n't|no) (wish|want|say|answer|stat|disclos|specif|"
+    r"given|respon)|declin|refus|undisclos|unspecif|withh[eo]ld|^(private|unknown|n/a|\?+|-+)$"
+)
+
+
+@dataclass(frozen=True)
+class Census:
+    people: int
+    links: int
+    """An upper bound: all that leave these people, before repeats collapse."""
+    warnings: list[str]
+    refusals: dict[str, dict[str, int]] = field(repr=False)
+    """For an attribute, its values that read as refusals but are not listed, and their holders."""
+
+
+def preflight(database: Database, job: Job) -> Census:
+    """Raise the first fault that would stop the job; otherwise say what it would read."""
+    labels, types, properties = database.read(statement("inspect/names"))[0]
+    if job.label not in labels:
+        raise UnbubbleError(
+            f"No node has the label {job.label!r}. "
+            + near_match(job.label, (name for name in labels if not name.startswith("Unbubble")))
+        )
+    warnings = check_types(database, job, types)
+    people, links = _check_people(database, job)
+    _check_key(database, job)
+    require_links(database, job)
+    for name, dates in ((job.weight, False), (job.time, True)):
+        if name:
+            _check_link_property(database, job, name, dates, properties)
+    unlisted = {}
+    for name in [*job.protected, *job.properties]:
+        values = distinct_values(database, job, name)
+        numeric = name in job.numeric
+        attribute = Attribute.from_values(name, values, numeric=numeric, declined=job.declined)
+        if name in job.protected:
+            attribute.require_variety()
+            if found := refusals(values, [*job.declined, *NO_VALUE]):
+                unlisted[name] = holders(database, job, name, found)
+    return Census(people, links, warnings, unlisted)
+
+
+def holders(database: Database, job: Job, name: str, values: Sequence[Value]) -> dict[Any, int]:
+    """Count the people who have each of these values."""
+    text = statement("inspect/value_holders", job, property=quoted(name))
+    return {row[0]: row[1] for row in database.read(text, values=values)}
+
+
+def distinct_values(database: Database, job: Job, name: str) -> list[Value]:
+    text = statement("inspect/distinct_values", job, property=quoted(name))
+    return database.value(text, most=MOST_VALUES)
+
+
+def node_properties(database: Database, label: str) -> list[str]:
+    return sorted(database.value(statement("inspect/node_properties", label=quoted(label))))
+
+
+def refusals(values: list[Value], declined: list[Value]) -> list[str]:
+    """Return the values that read as "prefer not to say", and are not yet listed as declined.
+
+    >>> refusals(["female", "Prefer not to say", "not_stated", "N/A", "non-binary"], ["n/a"])
+    ['Prefer not to say', 'not_stated']
+    """
+    listed = set(map(spelling, declined))
+    texts = (value for value in values if isinstance(value, str) and spelling(value) not in listed)
+    return sorted(text for text in texts if _REFUSAL.search(spelling(text).replace("_", " ")))
+
+
+def _check_people(database: Database, job: Job) -> tuple[int, int]:
+    names = [*job.protected, *job.properties]
+    counts = ", ".join(f"count(a.{quoted(name)})" for name in names)
+    census = statement("inspect/census", job, counts=counts)
+    people, keyed, well_keyed, links, having = database.read(census)[0]
+    empty = [
+        name for name, count in zip([job.key, *names], [keyed, *having], strict=True) if not count
+    ]
+    if empty:
+        known = node_properties(database, job.label)
+        for name in [*job.filter, *empty]:
+            if name not in known:
+                raise UnbubbleError(
+                    f"No {job.label} has the property {name!r}. {near_match(name, known)}"
+                )
+    if not people:
+        raise UnbubbleError(f"No {job.label} passes `filter`. Loosen it.")
+    if keyed < people:
+        raise UnbubbleError(
+            f"{people - keyed:,} {job.label} nodes have no {job.key!r}. Give each a key, or leave "
+            "them out with `filter`."
+        )
+    if well_keyed < people:
+        raise UnbubbleError(
+            f"{people - well_keyed:,} values of {job.label}.{job.key} are neither strings nor "
+            "integers. Convert them, or name another `key`."
+        )
+    return people, links
+
+
+def _check_link_property(
+    database: Database, job: Job, name: str, dates: bool, known: list[str]
+) -> None:
+    text = statement(
+        "inspect/link_sample", job, property=quoted(name), value=link_value(name, dates=dates)
+    )
+    if not (sample := database.value(text)):
+        offer = near_match(name, set(known) - {name})
+        raise UnbubbleError(f"No link has the property {name!r}. {offer}")
+    link_numbers(sample, name, dates=dates)
+
+
+def _check_key(database: Database, job: Job) -> None:
+    indexes = database.read(statement("inspect/indexes"))
+    index = next((row for row in indexes if tuple(row[:2]) == (job.label, job.key)), None)
+    if index is None or not index["isUnique"]:
+        repeated = database.value(statement("inspect/repeated_key", job))
+        if repeated is not None:
+            raise UnbubbleError(
+                f"More than one {job.label} has {job.key} = {repeated!r}: the key has duplicates. "
+                "Merge those nodes, or name a unique `key`."
+            )
+    if index is None:
+        raise UnbubbleError(
+            f"{job.label}.{job.key} has no index. Run: CREATE CONSTRAINT "
+            f"FOR (p:{quoted(job.label)}) REQUIRE p.{quoted(job.key)} IS UNIQUE"
+        )
+    if index["state"] != "ONLINE":
+        raise UnbubbleError(
+            f"The index on {job.label}.{job.key} is {index['state']}. Wait for it, or rebuild it."
+        )

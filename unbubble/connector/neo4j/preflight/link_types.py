@@ -1,0 +1,71 @@
+"""Check a job's relationship types against those that join people in its database."""
+
+from difflib import get_close_matches
+
+from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.preflight.privileges import hidden_types
+from unbubble.cypher import quoted, rule, statement
+from unbubble.errors import UnbubbleError, near_match
+from unbubble.settings.config import Job
+from unbubble.settings.validation import is_spliceable
+
+_OURS = ("SUGGESTED", "DISMISSED")
+
+
+def types_between(database: Database, label: str, types: list[str]) -> dict[str, int]:
+    """Return the application's types that join two nodes of a label, each with a rough count."""
+    found = {}
+    for name in sorted(set(filter(is_spliceable, types)).difference(_OURS)):
+        place = {"label": quoted(label), "type": quoted(name)}
+        count = database.value(statement("inspect/link_count", None, **place))
+        if count and database.value(statement("inspect/links_within", None, **place)):
+            found[name] = count
+    return found
+
+
+def check_types(database: Database, job: Job, types: list[str]) -> list[str]:
+    """Refuse a type that is hidden or may be misnamed, and warn of one that is merely unused."""
+    listed = [*job.relationships, *job.exclude]
+    hidden = hidden_types(database, [*listed, *_OURS])
+    if hidden:
+        raise UnbubbleError(
+            f"User {database.connection.user!r} may not see every {hidden[0]!r} relationship, so "
+            f"pairs that it rules out could be suggested. Grant MATCH {{*}} on it to the user's "
+            "role, and revoke any DENY."
+        )
+    used = types_between(database, job.label, [name for name in listed if name in types])
+    absent = [name for name in listed if name not in (*used, *_OURS, *job.not_yet_used)]
+    linked = not used.keys().isdisjoint(job.relationships)
+    if linked and not absent:
+        return []
+    unlisted = types_between(database, job.label, [name for name in types if name not in listed])
+    if not linked:
+        raise UnbubbleError(
+            f"{_unused(job, job.relationships[0])}, so there are no links to read. Correct "
+            f"`relationships` or `label`. {near_match(job.relationships[0], unlisted)}"
+        )
+    folded = [name.casefold() for name in unlisted]
+    for name in absent:
+        confirm = "If the name is right, add it to the job's `not_yet_used`."
+        # A block may go by any word, in any language, so likeness is no test for `exclude`.
+        if unlisted and (name in job.exclude or get_close_matches(name.casefold(), folded, 1, 0.8)):
+            raise UnbubbleError(
+                f"{_unused(job, name)}, but another type does. "
+                f"{near_match(name, unlisted)} {confirm}"
+            )
+        if hidden is None and name in job.exclude:
+            raise UnbubbleError(
+                f"{_unused(job, name)}, and Neo4j will not say whether user "
+                f"{database.connection.user!r} may see it. Check the user's role. {confirm}"
+            )
+    return [f"{_unused(job, name)} yet. Check its spelling." for name in absent]
+
+
+def require_links(database: Database, job: Job) -> None:
+    text = statement("inspect/any_link", job, eligible=rule.eligible(job, "a", "b"))
+    if job.filter and not database.value(text):
+        raise UnbubbleError("No link joins two people who pass `filter`. Loosen it.")
+
+
+def _unused(job: Job, name: str) -> str:
+    return f"No relationship of the type {name!r} joins two {job.label} nodes"

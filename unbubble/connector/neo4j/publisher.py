@@ -1,0 +1,91 @@
+"""Write lists: each person's in one transaction, in a way that is safe to replay."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from unbubble.connector.neo4j.batches import Batches
+from unbubble.connector.neo4j.lease import Lease
+from unbubble.cypher import quoted, statement
+from unbubble.graph import Edges
+from unbubble.runtime.progress import step
+from unbubble.settings.config import Job
+from unbubble.settings.validation import is_spliceable
+
+# Writing locks both ends, so transactions are kept to a fraction of a second.
+RELATIONSHIPS_PER_BATCH = 2_500
+_SCANNED_AT_ONCE = 100_000
+# What any run may have put on a suggestion. Every other property is the application's.
+_OURS = re.compile(r"score|fair_score|rank_before|mutual|fallback|reason|modred|modred_.+")
+
+
+def publish(
+    lease: Lease, job: Job, keys: np.ndarray, pairs: Edges, columns: Mapping[str, np.ndarray]
+) -> dict[str, int]:
+    """Replace everyone's list with their pairs, which are in order of source and then rank."""
+    # `rank` is counted at write time, so that it has no gaps where someone has left since the read.
+    names = [name for name in columns if name != "rank"]
+    fields = ", ".join(f"{quoted(name)}: $c{at}[i]" for at, name in enumerate(names))
+    gone = "".join(f", {quoted(name)}: null" for name in _dropped(lease, columns))
+    texts = (
+        statement("write/publish", job, columns=fields, gone=gone),
+        statement("write/publish_check", job),
+    )
+    starts = np.searchsorted(pairs.sources, np.arange(len(keys) + 1, dtype=pairs.sources.dtype))
+
+    def write(people: slice) -> list[int]:
+        bounds = starts[people.start : people.stop + 1]
+        rows = slice(bounds[0], bounds[-1])
+        return lease.write(
+            *texts,
+            people=keys[people].tolist(),
+            starts=(bounds - bounds[0]).tolist(),
+            targets=keys[pairs.targets[rows]].tolist(),
+            **{f"c{at}": cypher_values(columns[name][rows]) for at, name in enumerate(names)},
+        )
+
+    with step("Publishing") as counts:
+        # One batch is sent and checked while another writes. The lease keeps the writes apart,
+        # so they cannot deadlock.
+        batches = Batches(RELATIONSHIPS_PER_BATCH // job.top_k).over(len(keys), write, at_once=2)
+        written, kept = map(sum, zip(*batches, strict=True))
+        counts.update(written=written, kept=kept, removed_from_leavers=drop_stale_lists(lease))
+    return counts
+
+
+def _dropped(lease: Lease, columns: Mapping[str, np.ndarray]) -> list[str]:
+    """Return the properties that an earlier run may have written, and this one does not."""
+    names = lease.database.read(statement("inspect/names"))[0]["properties"]
+    return [
+        name
+        for name in names
+        if _OURS.fullmatch(name) and name not in columns and is_spliceable(name)
+    ]
+
+
+def drop_stale_lists(lease: Lease) -> int:
+    """Delete every suggestion of the job that the lease's run did not publish; return how many."""
+    return sweep(lease, statement("write/stale_owners"), statement("write/drop_stale"))
+
+
+def sweep(lease: Lease, find: str, remove: str) -> int:
+    """Find nodes in one scan and act on them in batches, until no more are found."""
+    scans, batches, removed = Batches(_SCANNED_AT_ONCE), Batches(500), 0
+    while owners := scans.run(
+        lambda most: lease.database.value(find, job=lease.job, run=lease.run, most=most)
+    ):
+        removed += sum(
+            batches.over(len(owners), lambda rows: lease.write(remove, owners=owners[rows]))
+        )
+        if len(owners) < scans.size:
+            break
+    return removed
+
+
+def cypher_values(column: np.ndarray) -> list[Any]:
+    """Return a column as a list, with null for NaN, which Neo4j would otherwise store."""
+    if column.dtype.kind == "f" and (absent := np.isnan(column)).any():
+        return np.where(absent, None, column).tolist()  # type: ignore[call-overload]
+    return column.tolist()

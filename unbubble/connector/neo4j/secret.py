@@ -1,0 +1,23 @@
+"""The secret that fixes randomised response.
+
+A database has one, for all its jobs: two draws for the same people could be averaged.
+"""
+
+from secrets import token_hex
+
+from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.lease import Lease
+from unbubble.cypher import statement
+
+
+def read_secret(database: Database) -> str | None:
+    return database.value(statement("owned/secret_read"))
+
+
+def ensure_secret(lease: Lease) -> None:
+    if read_secret(lease.database) is None:
+        lease.write(statement("owned/secret_create"), secret=token_hex(32))
+
+
+def drop_secret(database: Database) -> None:
+    database.write(statement("owned/secret_drop"))

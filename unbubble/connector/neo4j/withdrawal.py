@@ -1,0 +1,31 @@
+"""Take away what is no longer allowed, while there are no new lists to replace the old."""
+
+from collections.abc import Sequence
+
+from unbubble.connector.neo4j.inferred import forget_outsiders
+from unbubble.connector.neo4j.lease import Lease
+from unbubble.connector.neo4j.publisher import sweep
+from unbubble.cypher import rule, statement
+from unbubble.settings.config import Job
+
+
+def withdraw(lease: Lease, versions: Sequence[Job]) -> int:
+    """Delete suggestions, and the inferences of people who have left; return how many suggestions.
+
+    People stay if any version of the job has them, and a pair goes if any version bars it.
+    A suggestion that was accepted stays, and the others keep their ranks: the next published run
+    counts its real outcomes from both.
+    """
+
+    def any_version(conditions: list[str]) -> str:
+        return f"coalesce({' OR '.join(dict.fromkeys(conditions))}, false)"
+
+    people = any_version([rule.eligible(job, "a", "b") for job in versions])
+    pairs = dict.fromkeys(rule.unbarred(job, "a", "b") for job in versions)
+    stands = " AND ".join([people, *pairs])
+    find, remove = (
+        statement(f"write/{name}", stands=stands) for name in ("withdraw_owners", "withdraw")
+    )
+    removed = sweep(lease, find, remove)
+    forget_outsiders(lease, any_version([rule.member(job, "a") for job in versions]))
+    return removed

@@ -1,0 +1,178 @@
+"""The one graph type: people in key order, their links as CSR arrays, and their attributes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import blake2b
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from unbubble.errors import UnbubbleError, near_match
+from unbubble.graph.adjacency import Adjacency
+from unbubble.graph.attribute import Attribute
+from unbubble.graph.edges import NO_EDGES, Edges
+from unbubble.graph.locality import locality_order
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+__all__ = ["NO_EDGES", "Edges", "Graph"]
+
+MAX_PEOPLE = 500_000_000
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Graph:
+    """A simple graph. People are numbered in key order, so that row order never shows."""
+
+    keys: np.ndarray
+    """int64 when every key is an integer, else objects: integers first, then strings."""
+    edges: Edges
+    """Sorted and distinct. Unless the graph is directed, source < target."""
+    directed: bool = False
+    protected: tuple[Attribute, ...] = ()
+    properties: tuple[Attribute, ...] = ()
+    """Attributes that are not protected, and that models may use."""
+    excluded: Edges = field(default=NO_EDGES)
+    """Pairs never to suggest, either way."""
+    secret: str | None = None
+    """What fixes randomised response. With None, it is derived from the protected values."""
+    donors: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For each attribute under randomised response, whose value each candidate is seen to have."""
+
+    @classmethod
+    def build(
+        cls,
+        keys: Sequence[int | str] | np.ndarray,
+        edges: Edges,
+        *,
+        directed: bool = False,
+        protected: Sequence[Attribute] = (),
+        properties: Sequence[Attribute] = (),
+        excluded: Edges = NO_EDGES,
+    ) -> Self:
+        """Validate and normalise. Edges and attributes refer to positions in `keys`.
+
+        >>> graph = Graph.build(["b", "a"], Edges(np.array([0, 1, 1]), np.array([1, 0, 1])))
+        >>> graph.keys.tolist(), graph.edges.size
+        (['a', 'b'], 1)
+        """
+        ordered, order = _in_key_order(keys)
+        position = np.empty(len(order), np.int32)
+        position[order] = np.arange(len(order), dtype=np.int32)
+        if edges.weights is not None and (np.isinf(edges.weights) | (edges.weights < 0)).any():
+            raise UnbubbleError(
+                "Some edge weights are negative or infinite. Use weights from 0 up, or none."
+            )
+
+        def renumbered(pairs: Edges) -> Edges:
+            return pairs._replace(sources=position[pairs.sources], targets=position[pairs.targets])
+
+        return cls(
+            ordered,
+            renumbered(edges).simple(directed=directed),
+            directed,
+            tuple(attribute.take(order) for attribute in protected),
+            tuple(attribute.take(order) for attribute in properties),
+            renumbered(excluded).simple(directed=False),
+        )
+
+    @property
+    def n(self) -> int:
+        return len(self.keys)
+
+    @property
+    def ends_of_a_link(self) -> int:
+        """In how many people's lists one link can be found."""
+        return 1 if self.directed else 2
+
+    @cached_property
+    def neighbors(self) -> Adjacency:
+        """Everyone linked to a person, whichever way the link points."""
+        edges = self.edges.simple(directed=False) if self.directed else self.edges
+        return edges.rows(self.n, directed=False)
+
+    @cached_property
+    def degrees(self) -> np.ndarray:
+        return np.diff(self.neighbors.indptr).astype(np.int32)
+
+    @cached_property
+    def outgoing(self) -> Adjacency:
+        """Everyone a person links to: all their neighbours, unless the graph is directed."""
+        return self.edges.rows(self.n, directed=True) if self.directed else self.neighbors
+
+    @cached_property
+    def blocked(self) -> Adjacency:
+        """Everyone who must not be suggested to a person: already linked, or excluded."""
+        if not self.excluded.size:
+            return self.outgoing
+        pairs = self.edges.joined(self.excluded).joined(self.excluded.reversed())
+        return pairs.simple(directed=self.directed).rows(self.n, directed=self.directed)
+
+    @cached_property
+    def locality_order(self) -> np.ndarray:
+        """Everyone, in an order that keeps friends close, so that work finds warm caches."""
+        return locality_order(self.neighbors)
+
+    @cached_property
+    def key_hashes(self) -> np.ndarray:
+        """A uint64 for each person that stays the same as other people come and go."""
+        if self.keys.dtype != object:
+            return self.keys.view(np.uint64)
+        digests = (blake2b(repr(key).encode(), digest_size=8).digest() for key in self.keys)
+        return np.frombuffer(b"".join(digests), "<u8").copy()
+
+    def matrix(self, dtype: type = np.float64) -> "csr_array":
+        """Return the symmetric 0/1 adjacency matrix."""
+        from scipy.sparse import csr_array
+
+        indptr, indices = self.neighbors
+        # scipy would otherwise widen the indices to match.
+        indptr = indptr.astype(np.int32) if len(indices) < 2**31 else indptr
+        return csr_array((np.ones(len(indices), dtype), indices, indptr), shape=(self.n, self.n))
+
+    def with_edges(self, edges: Edges) -> Self:
+        """Return the same people with other edges."""
+        return replace(self, edges=edges.simple(directed=self.directed))
+
+    def seen_as(self, attribute: Attribute, candidates: np.ndarray) -> np.ndarray:
+        """Return the people whose values may be read in place of these candidates' own."""
+        donors = self.donors.get(attribute.name)
+        return candidates if donors is None else donors[candidates]
+
+    def attribute(self, name: str) -> Attribute:
+        by_name = {attribute.name: attribute for attribute in self.protected + self.properties}
+        if name not in by_name:
+            raise UnbubbleError(f"The graph has no attribute {name!r}. {near_match(name, by_name)}")
+        return by_name[name]
+
+
+def _in_key_order(keys: Sequence[int | str] | np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the keys sorted, and the order that sorts them."""
+    if not 0 < len(keys) <= MAX_PEOPLE:
+        raise UnbubbleError(
+            f"The graph has {len(keys):,} people. Give it between 1 and {MAX_PEOPLE:,}."
+        )
+    if isinstance(keys, np.ndarray) and keys.dtype.kind == "i":
+        column = keys.astype(np.int64)
+    else:
+        plain: list[Any] = [key.item() if isinstance(key, np.generic) else key for key in keys]
+        kinds = set(map(type, plain))
+        if odd := kinds - {int, str}:
+            raise UnbubbleError(
+                f"Some keys are of type {odd.pop().__name__}. Use strings or integers as keys."
+            )
+        fits = kinds == {int} and min(plain) >= -(2**63) and max(plain) < 2**63
+        column = np.array(plain, np.int64 if fits else object)
+    if column.dtype == object:
+        ranks = [(isinstance(key, str), key) for key in column]
+        order = np.array(sorted(range(len(ranks)), key=ranks.__getitem__))
+    else:
+        order = np.argsort(column)
+    ordered = column[order]
+    if repeated := ordered[1:][ordered[1:] == ordered[:-1]][:1].tolist():
+        raise UnbubbleError(
+            f"More than one person has the key {repeated[0]!r}. Merge them, or use a unique key."
+        )
+    return ordered, order

@@ -1,0 +1,56 @@
+"""Pairs of people: links, suggestions or exclusions."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from unbubble.graph.adjacency import Adjacency
+
+
+class Edges(NamedTuple):
+    """Pairs of people by position, with an optional weight and time (NaN if absent) for each."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray | None = None
+    times: np.ndarray | None = None
+
+    @property
+    def size(self) -> int:
+        return len(self.sources)
+
+    def take(self, rows: np.ndarray) -> "Edges":
+        weights, times = (None if column is None else column[rows] for column in self[2:])
+        return Edges(self.sources[rows], self.targets[rows], weights, times)
+
+    def joined(self, other: "Edges") -> "Edges":
+        """Return the pairs of both, without weights or times."""
+        return Edges(np.append(self.sources, other.sources), np.append(self.targets, other.targets))
+
+    def reversed(self) -> "Edges":
+        return self._replace(sources=self.targets, targets=self.sources)
+
+    def simple(self, *, directed: bool) -> "Edges":
+        """Sort, drop self-loops, and collapse repeats to their top weight and earliest time."""
+        edges = self.take(self.sources != self.targets)
+        first, second = edges.sources, edges.targets
+        if not directed:
+            first, second = np.minimum(first, second), np.maximum(first, second)
+        codes = first.astype(np.int64) << 32 | second.astype(np.int64)
+        order = None if edges.weights is None and edges.times is None else np.argsort(codes)
+        codes.sort()
+        fresh = np.ones(len(codes), bool)
+        np.not_equal(codes[1:], codes[:-1], out=fresh[1:])
+        weights, times = (
+            None if column is None else merge.reduceat(column[order], np.flatnonzero(fresh))
+            for column, merge in ((edges.weights, np.fmax), (edges.times, np.fmin))
+        )
+        codes = codes[fresh]
+        return Edges((codes >> 32).astype(np.int32), codes.astype(np.int32), weights, times)
+
+    def rows(self, n: int, *, directed: bool) -> Adjacency:
+        """Index edges that `simple` has put in order."""
+        return Adjacency.of(n, self.sources, self.targets, directed=directed)
+
+
+NO_EDGES = Edges(np.empty(0, np.int32), np.empty(0, np.int32))

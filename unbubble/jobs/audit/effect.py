@@ -1,0 +1,106 @@
+"""The part of an audit that judges suggestions, whichever system made them."""
+
+import numpy as np
+
+from unbubble.algorithms.measures.homophily import possible_pairs, same_and_cross
+from unbubble.algorithms.measures.parity import Rates
+from unbubble.algorithms.measures.segregation import Segregation, segregation
+from unbubble.graph import NO_EDGES, Edges, Graph
+from unbubble.graph.attribute import Attribute
+from unbubble.jobs.results.audit import Effect, Gap, Offered, PairKind, Parity, Reach
+from unbubble.jobs.results.summary import Estimate
+from unbubble.jobs.statistics import estimates
+from unbubble.jobs.statistics.small_counts import ReportedGroups, enough
+
+
+class AuditedSuggestions:
+    """Suggestions for a graph, and the distinct new links that formed afterwards, if known."""
+
+    def __init__(self, graph: Graph, suggested: Edges, formed: Edges | None) -> None:
+        self.graph, self.given, self.judged = graph, suggested.size, formed is not None
+        distinct = suggested.simple(directed=True)
+        self.shown = distinct.take(~graph.outgoing.contains(*distinct[:2]))
+        self.formed = NO_EDGES if formed is None else formed
+        later = self.formed.rows(graph.n, directed=graph.directed)
+        hits = self.shown.take(later.contains(*self.shown[:2]))
+        # Two people shown to each other make one link.
+        self.pairs, self.accepted = (x.simple(directed=graph.directed) for x in (self.shown, hits))
+        self.found = np.bincount(hits.sources, minlength=graph.n)
+        self.to_find = np.diff(later.indptr)
+
+    def overall(self) -> Offered:
+        return Offered(
+            audited=self.shown.size,
+            left_out=self.given - self.shown.size,
+            formed=self.formed.size if self.judged else None,
+            accepted=self.accepted.size if self.judged else None,
+            recall=self._recall(self.found.sum(), self.to_find.sum()),
+        )
+
+    def effect(self, attribute: Attribute, cells: ReportedGroups, today: Segregation) -> Effect:
+        after, suggested, accepted = (
+            segregation(attribute, pairs, directed=self.graph.directed)
+            for pairs in (self.graph.edges.joined(self.pairs), self.pairs, self.accepted)
+        )
+        told, people = enough(accepted.links), cells.sizes
+        recalls = map(self._recall, cells.total(self.found), cells.total(self.to_find))
+        exposures = estimates.exposure(cells, self.shown)
+        return Effect(
+            q_before=today.value,
+            q_after=after.value,
+            modred=today.modred(after.value),
+            q_suggested=suggested.value if enough(suggested.links) else None,
+            q_accepted=accepted.value if told else None,
+            accepted_modred=(
+                estimates.accepted_modred(today, accepted, self.accepted) if told else Estimate()
+            ),
+            groups=[
+                Reach(name=name, people=int(size), exposure=exposure, recall=recall)
+                for name, size, exposure, recall in zip(
+                    cells.names, people, exposures, recalls, strict=True
+                )
+            ],
+            mixing=cells.mixing(self.shown),
+            mixed_pairs=self._mixed(attribute.bands[0]),
+            subgroup_pairs=self._subgroups(cells, people),
+        )
+
+    def _recall(self, found: float, to_find: float) -> Estimate:
+        return estimates.recall(found, to_find, 1 if self.graph.directed else 2)
+
+    @property
+    def _counted(self) -> tuple[Edges, ...]:
+        return self.graph.edges, self.pairs, self.formed, self.accepted
+
+    def _mixed(self, codes: np.ndarray) -> Parity:
+        possible = possible_pairs(codes, directed=self.graph.directed)
+        counts = (same_and_cross(codes, pairs) for pairs in self._counted)
+        return self._parity(["same group", "different groups"], possible, *counts)
+
+    def _subgroups(self, cells: ReportedGroups, people: np.ndarray) -> Parity:
+        directed, names = self.graph.directed, cells.names
+        square = np.ones((cells.groups, cells.groups))
+        rows, columns = kinds = np.nonzero(square if directed else np.triu(square))
+        inside = people * (people - 1) / (1 if directed else 2)
+        possible = np.where(rows == columns, inside[rows], people[rows] * people[columns])
+        counts = (cells.count(pairs, both_ways=not directed)[kinds] for pairs in self._counted)
+        joint = "to" if directed else "with"
+        labels = [f"{names[a]} {joint} {names[b]}" for a, b in zip(rows, columns, strict=True)]
+        return self._parity(labels, possible, *counts)
+
+    def _parity(self, names: list[str], possible: np.ndarray, *counts: np.ndarray) -> Parity:
+        """Compare kinds of pair, over every pair that was not linked yet."""
+        linked, suggested, formed, accepted = counts
+        rates = Rates.of(possible - linked, suggested, formed, accepted)
+        bases = (possible - linked, formed, (possible - linked - formed) * self.judged)
+        rates = Rates(*np.where(enough(np.array(bases)), rates, np.nan))
+        # A rate from a small count is not shown, but stays in the gaps: it may be the worst.
+        parts = np.array([suggested, accepted, suggested - accepted])
+        shown = np.where(enough(parts), rates, np.nan).T
+        return Parity(
+            kinds=[
+                PairKind(name=name, suggested=a, true_positive=b, false_positive=c)
+                for name, (a, b, c) in zip(names, shown, strict=True)
+            ],
+            **{name: Gap(**gap._asdict()) for name, gap in rates.gaps()._asdict().items()},
+        )

@@ -1,0 +1,1 @@
+"""Turn what a caller hands over into a graph or pairs."""

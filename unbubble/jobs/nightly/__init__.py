@@ -1,0 +1,1 @@
+"""A job in service: the run around the line, its checks, schedule and status."""

@@ -1,0 +1,73 @@
+"""Test a job against its database and this machine, without writing anything."""
+
+from dataclasses import dataclass
+
+from unbubble.algorithms.fairness import make_reranker
+from unbubble.algorithms.inference import make_model
+from unbubble.algorithms.predictors import make_predictor
+from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.preflight import Census, preflight
+from unbubble.connector.neo4j.reader import read_graph
+from unbubble.graph.attribute.checks import require_usable
+from unbubble.jobs.nightly.ownership import require_own
+from unbubble.jobs.statistics.small_counts import FEWEST_PEOPLE
+from unbubble.jobs.suggest import goal_of
+from unbubble.jobs.suggest.cluster import workers
+from unbubble.jobs.suggest.resources import Needs, require_room
+from unbubble.settings.config import Job
+
+# Beside its run records: the run's lease, the schedulers' lease and the secret.
+_OTHER_NODES = 3
+
+
+@dataclass(frozen=True)
+class Readiness:
+    people: int
+    links: int
+    needs: Needs
+    most_nodes: int
+    most_relationships: int
+    """What the job adds to the database, once it has all the run records that it keeps."""
+    warnings: list[str]
+
+
+def check_job(database: Database, job: Job) -> tuple[Census, Needs]:
+    """Raise what can be told without reading the graph; otherwise say what a run would need."""
+    make_predictor(job.predictor, job.seed, **job.predictor_options)
+    make_reranker(job.fairness, goal_of(job), **job.fairness_options)
+    if job.infer != "off":
+        make_model(job.infer, job.seed, **job.infer_options)
+    census = preflight(database, job)
+    for name, holders in census.refusals.items():
+        census.warnings.append(
+            f"Some values of {name!r} look like a refusal to say: {name_values(holders)}. "
+            "List them under `declined`, or they count as a group."
+        )
+    return census, require_room(census.people, census.links, job)
+
+
+def check_in_full(database: Database, name: str, job: Job) -> Readiness:
+    """Read the graph as a run does, and raise whatever a run would before it computes."""
+    require_own(database, name, job)
+    census, needs = check_job(database, job)
+    with workers(job.dask):
+        graph = read_graph(database, name, job)
+    for attribute in graph.protected:
+        require_usable(attribute, mixing=job.mixes)
+        if job.infer != "off":
+            make_model(job.infer, job.seed, **job.infer_options).admit(graph, attribute)
+    suggestions = graph.n * min(job.top_k, graph.n - 1) * job.suggest
+    nodes = job.keep_runs + _OTHER_NODES
+    return Readiness(graph.n, graph.edges.size, needs, nodes, suggestions, census.warnings)
+
+
+def name_values(holders: dict[str, int]) -> str:
+    """Name the values that enough people hold, and only count the others.
+
+    >>> name_values({"Rather not say": 10, "not saying, ask my wife": 1})
+    "'Rather not say', 1 held by too few people to show"
+    """
+    shown = [repr(value) for value, people in holders.items() if people >= FEWEST_PEOPLE]
+    if rare := len(holders) - len(shown):
+        shown.append(f"{rare} held by too few people to show")
+    return ", ".join(shown)

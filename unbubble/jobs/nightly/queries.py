@@ -1,0 +1,58 @@
+"""Run a statement of the query pack for a job."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.runs import native
+from unbubble.cypher import statement
+from unbubble.cypher.pack import Query
+from unbubble.errors import UnbubbleError, near_match
+from unbubble.settings.config import Job
+
+_PEOPLE = ("id", "other")
+
+
+def fit(query: Query, job: Job, attribute: str | None) -> str:
+    """Return the statement with the job's names, for an attribute or else the job's first."""
+    attribute = attribute or job.protected[0]
+    if attribute not in job.protected:
+        raise UnbubbleError(
+            f"The job does not protect {attribute!r}. {near_match(attribute, job.protected)}"
+        )
+    if attribute in job.numeric and query.is_about_groups:
+        raise UnbubbleError(
+            f"{attribute!r} is numeric, and this query is about groups. Use `unbubble audit`."
+        )
+    return query.fitted(job, attribute)
+
+
+def ask(
+    database: Database, name: str, job: Job, query: Query, given: Mapping[str, Any]
+) -> list[dict[str, Any]]:
+    """Return the rows. `given` has the query's own parameters, with people's keys as text."""
+    text = fit(query, job, given.get("attribute"))
+    values = {**given, "job": name, "declined": job.declined}
+    parameters = {parameter: values.get(parameter) for parameter in query.parameters}
+    for parameter, value in parameters.items():
+        if value is None:
+            raise UnbubbleError(f"The query {query.name} needs a value. Pass --{parameter}.")
+        if parameter in _PEOPLE:
+            parameters[parameter] = _key(database, job, value)
+    run = database.write if query.writes else database.read
+    return list(map(native, run(text, **parameters)))
+
+
+def _key(database: Database, job: Job, text: str) -> int | str:
+    """Return the key that someone has: the integer that the text spells, or else the text."""
+    keys: list[int | str] = [text]
+    if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text) and -(2**63) <= int(text) < 2**63:
+        keys.insert(0, int(text))
+    # Quotes pick out the string "42" where the integer 42 is a key too.
+    if len(text) > 1 and text[0] == text[-1] == '"':
+        keys.append(text[1:-1])
+    found = database.value(statement("inspect/find_key", job), keys=keys)
+    if not found:
+        raise UnbubbleError(f"No {job.label} has {job.key} = {text!r}. Check the key.")
+    return min(found, key=keys.index)

@@ -1,0 +1,242 @@
+"""The nightly run: read, infer, predict, re-rank, check, publish, record."""
+
+import time
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from hashlib import sha256
+from typing import Any, Literal
+
+from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.inferred import forget_inferences, inferring_jobs, store_inferences
+from unbubble.connector.neo4j.lease import Lease
+from unbubble.connector.neo4j.publisher import drop_stale_lists, publish
+from unbubble.connector.neo4j.reader import read_graph
+from unbubble.connector.neo4j.runs import finish_run, note_run, recent_runs, standing, start_run
+from unbubble.connector.neo4j.secret import ensure_secret
+from unbubble.connector.neo4j.withdrawal import withdraw
+from unbubble.errors import UnbubbleError
+from unbubble.graph import Graph
+from unbubble.jobs.nightly.check import check_job
+from unbubble.jobs.nightly.outcomes import describe_outcomes, real_outcomes
+from unbubble.jobs.nightly.ownership import as_last_written, require_own
+from unbubble.jobs.results.summary import Summary
+from unbubble.jobs.suggest import Recommendation, fill_gaps, recommend
+from unbubble.runtime.progress import log
+from unbubble.settings import Settings
+from unbubble.settings.config import Job
+
+_SUBGRAPH = {"label", "key", "relationships", "exclude", "filter", "suggest"}
+_KEPT = "The old lists were kept, where allowed. If this is right, run again with --force."
+_STOPPED = "The run was stopped: by Ctrl-C, a shutdown or its time limit."
+
+
+class Refused(UnbubbleError):
+    """A check before publishing failed. Trying again would change nothing."""
+
+
+class AlreadyDone(UnbubbleError):
+    """Another run has served the due time that this one was started for."""
+
+
+@dataclass(frozen=True)
+class RunResult:
+    id: str | None
+    """The run record's id; None after a dry run."""
+    summary: Summary | None
+    """None when the job only infers."""
+    counts: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    outcomes: dict[str, Any] = field(default_factory=dict)
+    """What became of the lists that this run replaced, as the record's `real_` properties."""
+
+
+def run_job(
+    database: Database,
+    name: str,
+    job: Job,
+    *,
+    dry_run: bool = False,
+    force: bool = False,
+    due: datetime | None = None,
+) -> RunResult:
+    """Run a job once. A dry run does all but write; `force` publishes despite the checks.
+
+    With `due`, the job runs only if no run that started since then has been published.
+    A run that fails still removes the inferences and suggestions that are no longer allowed.
+    """
+    started, checked = time.monotonic(), False
+    if not force:
+        require_own(database, name, job)
+    # A first attempt by hand may be at the wrong database, where it must leave nothing behind.
+    if dry_run or not (due or _has_run(database, name)):
+        checked = _preflight(database, job)
+    if dry_run:
+        _, result, notes = _compute(database, name, job, force)
+        return RunResult(None, result.summary if result else None, notes=notes)
+    with Lease(database, name, job.lease_seconds) as lease:
+        if not force:
+            # Another config's run may have ended while this one waited for the lease.
+            require_own(database, name, job)
+        if due and (served := standing(database, name).served) and served >= due:
+            raise AlreadyDone(f"Job {name} has already run for {due:%Y-%m-%d %H:%M:%S %Z}.")
+        try:
+            cut_short = any(map(_was_cut_short, recent_runs(database, name, 1)))
+            start_run(lease, _identity(job) | {"due": due})
+            forget_inferences(lease, allowed=job.protected if _stores_inferences(job) else [])
+            checked = checked or _preflight(database, job)
+            if cut_short:
+                # Whatever ended that run before it could do this may end this one too.
+                _withdraw(lease, job, checked)
+            done = _work(lease, job, force)
+        except BaseException as error:
+            with suppress(UnbubbleError):
+                _finish(lease, job, started, {"status": "failed", "error": _cause(error)})
+                if isinstance(error, Exception):
+                    note_run(lease, {"withdrawn": _withdraw(lease, job, checked)})
+            raise
+        figures = done.counts | _figures(done.summary) | done.outcomes
+        _finish(lease, job, started, {"status": "published", "counted": None, **figures})
+    return done
+
+
+def _has_run(database: Database, name: str) -> bool:
+    return bool(recent_runs(database, name, 1) or inferring_jobs(database, name.__eq__))
+
+
+def _preflight(database: Database, job: Job) -> Literal[True]:
+    for warning in check_job(database, job)[0].warnings:
+        log.warning("%s", warning)
+    return True
+
+
+def _identity(job: Job) -> dict[str, object]:
+    return {
+        "settings": job.model_dump_json(),
+        "fingerprint": _fingerprint(job),
+        "config_file": job.origin.file,
+        "host": job.origin.host,
+    }
+
+
+def _was_cut_short(run: dict[str, Any]) -> bool:
+    return run["status"] != "published" and "withdrawn" not in run
+
+
+def _withdraw(lease: Lease, job: Job, checked: bool) -> int:
+    """Remove the standing suggestions that are no longer allowed, and return how many.
+
+    Settings that failed the preflight may be misspelt and match no one, so they count only
+    together with those that wrote the lists.
+    """
+    versions = [job]
+    if not checked:
+        if not (before := as_last_written(lease.database, lease.job, job)):
+            return 0
+        versions.append(before)
+    if count := withdraw(lease, versions):
+        log.info("Removed %d suggestions that are no longer allowed.", count)
+    return count
+
+
+def _stores_inferences(job: Job) -> bool:
+    return job.store_inferred and job.infer != "off"
+
+
+def _work(lease: Lease, job: Job, force: bool) -> RunResult:
+    ensure_secret(lease)
+    graph, result, notes = _compute(lease.database, lease.job, job, force)
+    counts, outcomes = {"people": graph.n, "links": graph.edges.size}, {}
+    if result:
+        outcomes = real_outcomes(lease, job, graph)
+        notes += describe_outcomes(outcomes)
+        table = result.suggestions
+        counts |= publish(lease, job, graph.keys, table.pairs, table.columns)
+    else:
+        drop_stale_lists(lease)
+    if _stores_inferences(job):
+        counts["inferences"] = store_inferences(lease, job, graph)
+    return RunResult(lease.run, result.summary if result else None, counts, notes, outcomes)
+
+
+def _finish(lease: Lease, job: Job, started: float, record: dict[str, Any]) -> None:
+    """Close the run's record, and log its figures as fields."""
+    record["seconds"] = time.monotonic() - started
+    finish_run(lease, record, job.keep_runs)
+    fields = {key: value for key, value in record.items() if key not in ("summary", "counted")}
+    with suppress(UnbubbleError):
+        for run in recent_runs(lease.database, lease.job, 1, status="published"):
+            fields["last_success"] = run["finished_at"].isoformat()
+    log.info(
+        "Run %s of %s: %s after %.1f s",
+        *(lease.run, lease.job, record["status"], record["seconds"]),
+        extra={"job": lease.job, "run": lease.run, **fields},
+    )
+
+
+def _cause(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return _STOPPED
+    # Only our own messages are known to hold no protected value.
+    return str(error) if isinstance(error, UnbubbleError) else type(error).__name__
+
+
+def _compute(
+    database: Database, name: str, job: Job, force: bool
+) -> tuple[Graph, Recommendation | None, list[str]]:
+    graph = read_graph(database, name, job)
+    if not force:
+        _check_size(graph, recent_runs(database, name, 1, status="published"))
+    if not job.suggest:
+        graph, notes = fill_gaps(graph, job)
+        return graph, None, notes
+    result = recommend(graph, job)
+    if not force:
+        alike = recent_runs(database, name, 1, status="published", fingerprint=_fingerprint(job))
+        _check_recall(result.summary, alike)
+    return result.suggestions.graph, result, []
+
+
+def _check_size(graph: Graph, last: list[dict[str, Any]]) -> None:
+    for run in last:
+        for what, now in (("people", graph.n), ("links", graph.edges.size)):
+            if now < run[what] / 2:
+                raise Refused(
+                    f"The read found {now:,} {what}, under half of the last published run's "
+                    f"{run[what]:,}. {_KEPT}"
+                )
+
+
+def _check_recall(summary: Summary, last: list[dict[str, Any]]) -> None:
+    """Compare two measured recalls. Nothing is under half of a stored 0 or NaN."""
+    if (now := summary.recall.value) is None:
+        return
+    for run in last:
+        if now < run.get("recall", 0) / 2:
+            raise Refused(
+                f"The rehearsal's recall is {now:.3f}, under half of the last published run's "
+                f"{run['recall']:.3f}. {_KEPT}"
+            )
+
+
+def _fingerprint(job: Job) -> str:
+    """Return a digest of the settings that bear on recall."""
+    bearing = set(Settings.model_fields) - {"dask", "store_inferred", "store_sensitive"} | _SUBGRAPH
+    chosen = job.model_dump_json(include=bearing, exclude_defaults=True)
+    return sha256(chosen.encode()).hexdigest()[:16]
+
+
+def _figures(summary: Summary | None) -> dict[str, object]:
+    """Return the summary, with its headline figures as properties that Cypher can read."""
+    if summary is None:
+        return {}
+    first = summary.attributes[0]
+    return {
+        **summary.model_dump(include={"suggestions", "fallbacks", "predictor"}),
+        **first.model_dump(include={"q_before", "q_after", "modred", "q_accepted", "bound"}),
+        "accepted_modred": first.accepted_modred.value,
+        "accepted_modred_low": first.accepted_modred.low,
+        "accepted_modred_high": first.accepted_modred.high,
+        "recall": summary.recall.value,
+        "summary": summary.model_dump_json(),
+    }

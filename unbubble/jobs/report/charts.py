@@ -1,0 +1,81 @@
+"""The geometry of the report's charts.
+
+Places are percentages of a chart's box. Nothing is scaled, so text is legible on any screen.
+"""
+
+import math
+from collections.abc import Iterable
+from itertools import pairwise
+from typing import NamedTuple, Self
+
+from matplotlib.ticker import MaxNLocator
+
+from unbubble.jobs.results.summary import AttributeFigures, Estimate, Figure, Summary
+
+
+class Axis(NamedTuple):
+    ticks: list[float]
+    percent: bool
+
+    @classmethod
+    def over(cls, figures: Iterable[Figure | Estimate], *, percent: bool = False) -> Self:
+        """Return an axis with round ticks that takes in every figure and interval."""
+        spread = ([f.low, f.value, f.high] if isinstance(f, Estimate) else [f] for f in figures)
+        values = [value for part in spread for value in part if value is not None] or [0.0]
+        low, high = min(values), max(values)
+        if high - low < 1e-4:
+            high = low + 0.01
+        ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+        return cls([float(tick) for tick in ticks], percent)
+
+    def x(self, value: float) -> str:
+        return f"{100 * self._place(value):.2f}%"
+
+    def y(self, value: float) -> str:
+        return f"{100 * (1 - self._place(value)):.2f}%"
+
+    def label(self, tick: float) -> str:
+        """Write a tick with as many decimals as the step needs.
+
+        >>> Axis([0.1, 0.105], True).label(0.1), Axis([-0.5, 0.0], False).label(-1e-17)
+        ('10.0%', '0.0')
+        """
+        step = (self.ticks[1] - self.ticks[0]) * (100 if self.percent else 1)
+        decimals = max(0, -math.floor(math.log10(step) + 1e-6))
+        return f"{tick:z.{decimals}{'%' if self.percent else 'f'}}"
+
+    def _place(self, value: float) -> float:
+        return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
+
+
+class Curve(NamedTuple):
+    across: Axis
+    up: Axis
+    points: list[tuple[float, float]]
+    floor: float
+    """The recall at which the accuracy budget is spent."""
+
+    @classmethod
+    def of(cls, summary: Summary, figures: AttributeFigures) -> Self | None:
+        """Lay out recall against accepted modred, or return None if either was not measured."""
+        plain, chosen = summary.plain_recall.value, figures.accepted_modred
+        if plain is None or chosen.value is None:
+            return None
+        points = [
+            (point.accepted_modred, point.recall)
+            for point in figures.curve
+            if point.accepted_modred is not None and point.recall is not None
+        ]
+        floor = plain * (1 - summary.max_accuracy_loss)
+        across = Axis.over([0, figures.target, chosen, *(x for x, _ in points)])
+        up = Axis.over([floor, plain, summary.recall, *(y for _, y in points)], percent=True)
+        return cls(across, up, points, floor)
+
+    @property
+    def segments(self) -> list[tuple[tuple[float, float], tuple[float, float]]]:
+        return list(pairwise(self.points))
+
+
+def shade(share: float) -> str:
+    """Return a blue on which dark text stays readable. The root keeps small shares visible."""
+    return f"hsl(205 75% {98 - 43 * math.sqrt(share):.0f}%)"

@@ -1,0 +1,116 @@
+"""One self-contained HTML page on a run, for a reader who was not there."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from unbubble.connector.files.output import write_bytes
+from unbubble.errors import UnbubbleError
+from unbubble.graph import Graph
+from unbubble.jobs.report import charts, verdict, wording
+from unbubble.jobs.report.history import Outcomes, Record, Run, Trend, runs_of
+from unbubble.jobs.results.summary import Summary
+from unbubble.jobs.statistics import small_counts as cells
+from unbubble.settings import Settings
+from unbubble.settings.config import Config
+
+MOST_RUNS = 60
+# Addresses and operations say nothing of the method, and the page is made to be passed on.
+_SHOWN = ["label", "relationships", "exclude", "filter", *Settings.model_fields]
+_SHOWN.remove("dask")
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What a page is about."""
+
+    title: str
+    origin: str
+    summary: Summary
+    settings: Mapping[str, Any]
+    runs: list[Run] = field(default_factory=list)
+    """Oldest first, ending in this one. Empty for a run on files."""
+    outcomes: Outcomes | None = None
+    warning: str = ""
+
+
+def on_graph(graph: Graph, settings: Settings, source: str) -> Subject:
+    """Make suggestions, and keep only their figures."""
+    from unbubble.jobs.suggest import recommend
+
+    summary = recommend(graph, settings).summary
+    return Subject(source, "A run on files; nothing was published", summary, settings.model_dump())
+
+
+def on_job(config: Config, job: str | None) -> Subject:
+    """Read a job's run records. The graph is not read, and nothing is written."""
+    from unbubble.connector.neo4j.database import Database
+    from unbubble.connector.neo4j.runs import recent_runs
+
+    name, _ = config.one(job)
+    with Database(config.neo4j) as database:
+        published = recent_runs(database, name, MOST_RUNS, status="published")
+        failed = any(run["status"] == "failed" for run in recent_runs(database, name, 1))
+    return on_records(name, published, failed_since=failed)
+
+
+def on_records(name: str, published: Sequence[Record], *, failed_since: bool = False) -> Subject:
+    """Take the records of a job's published runs, newest first."""
+    if not published:
+        raise UnbubbleError(
+            f"The job {name!r} has published no run to report on. Run it with `unbubble run`."
+        )
+    last, runs = published[0], runs_of(published)
+    if "summary" not in last:
+        raise UnbubbleError(
+            f"The last run of {name!r} only inferred values, so there are no suggestions to report "
+            "on. `unbubble audit` measures its graph."
+        )
+    return Subject(
+        name,
+        f"Run {last['id']}, started {runs[-1].started:%Y-%m-%d %H:%M} UTC",
+        runs[-1].summary,
+        json.loads(last["settings"]),
+        runs,
+        Outcomes.of(last),
+        "The latest run failed. This is the last one that was published." * failed_since,
+    )
+
+
+def render(subject: Subject) -> str:
+    environment = Environment(
+        loader=PackageLoader("unbubble.jobs.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(cell=wording.cell, shade=charts.shade)
+    environment.globals.update(
+        Axis=charts.Axis, Curve=charts.Curve, Trend=Trend, cells=cells, zip=zip
+    )
+    summary = subject.summary
+    return environment.get_template("report/page.html").render(
+        vars(subject),
+        verdicts=[verdict.judge(summary, figures) for figures in summary.attributes],
+        cost=verdict.cost(summary),
+        near_zero=wording.NEAR_ZERO,
+        shown_settings={
+            name: json.dumps(value, ensure_ascii=False)
+            for name in _SHOWN
+            if (value := subject.settings.get(name)) not in (None, [], {})
+        },
+        version=version("unbubble"),
+    )
+
+
+def write_report(subject: Subject, path: Path) -> list[str]:
+    """Write the page, and return its verdicts in a line each."""
+    summary = subject.summary
+    write_bytes(path, render(subject).encode())
+    return [f"By {a.name}: {verdict.judge(summary, a).headline}." for a in summary.attributes]

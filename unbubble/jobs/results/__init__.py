@@ -1,0 +1,1 @@
+"""The schemas of results. Their JSON keys are public."""

@@ -1,0 +1,199 @@
+"""Score given pairs, and say which of them to predict as links."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from unbubble.algorithms.fairness import make_reranker
+from unbubble.algorithms.fairness.base import Reranker
+from unbubble.algorithms.fairness.scored_pairs import Decision, ScoredPairs
+from unbubble.algorithms.holdout.examples import (
+    Fitted,
+    fit_to_examples,
+    fit_to_hidden_edges,
+    in_order,
+    usable,
+)
+from unbubble.algorithms.predictors import make_predictor
+from unbubble.algorithms.predictors.base import Examples, LinkPredictor
+from unbubble.errors import UnbubbleError
+from unbubble.graph import Edges, Graph
+from unbubble.jobs.report.wording import number
+from unbubble.jobs.results.summary import Figure, Frozen
+from unbubble.jobs.suggest import fill_gaps, goal_of
+from unbubble.runtime.progress import step
+from unbubble.settings import Settings
+
+SHARE_WITHOUT_EXAMPLES = 0.5
+
+
+class PairFigures(Frozen):
+    """Segregation by one protected attribute, on declared values."""
+
+    name: str
+    q_ref: Figure
+    """An estimate, since the true links are not known. So is `modred`."""
+    q_pred: Figure
+    modred: Figure
+    strength: Figure
+    bound: str | None
+
+
+class ScoreSummary(Frozen):
+    pairs: int
+    predicted: int
+    predictor: str
+    fairness: str
+    accuracy_loss: Figure
+    """The share of expected hits that fairness gave up."""
+    attributes: list[PairFigures]
+    notes: list[str]
+
+    def describe(self) -> list[str]:
+        lines = [
+            f"Scored {self.pairs:,} pairs with {self.predictor}, and predicted {self.predicted:,} "
+            f"as links. Fairness ({self.fairness}) gave up {number(self.accuracy_loss, 'z.1%')} of "
+            "the expected hits."
+        ]
+        for a in self.attributes:
+            tuned = f" Lambda is {number(a.strength, '.3g')} (bound: {a.bound})." if a.bound else ""
+            lines.append(
+                f"{a.name}: Q is {number(a.q_pred, 'z.4f')} with the predicted links and about "
+                f"{number(a.q_ref, 'z.4f')} with the true ones, so the estimated modred is "
+                f"{number(a.modred, 'z.2f')}.{tuned}"
+            )
+        return lines + self.notes
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Scored:
+    """A row for each pair that was given, in the same order. NaN stands for a withheld value."""
+
+    columns: dict[str, np.ndarray]
+    summary: ScoreSummary
+
+    def table(self) -> dict[str, np.ndarray]:
+        return self.columns
+
+
+@dataclass(frozen=True, eq=False)
+class Scoring:
+    """Pairs that a predictor has scored. Any number of re-rankers can decide on them."""
+
+    predictor: str
+    scored: ScoredPairs
+    places: np.ndarray
+    """Each given row's place among those pairs; -1 for a pair that can never be a link."""
+    notes: list[str]
+
+    def by_row(self, values: np.ndarray) -> np.ndarray:
+        return np.append(values, np.zeros(1, values.dtype))[self.places]
+
+
+def score_pairs(graph: Graph, settings: Settings, pairs: Edges, train: Examples | None) -> Scored:
+    """Run the line on given pairs: infer, fit, calibrate, decide, measure."""
+    reranker = reranker_of(settings)
+    graph, notes = fill_gaps(graph, settings)
+    scoring = predict(graph, settings, pairs, train)
+    scored = scoring.scored
+    with step("Deciding"):
+        decision = reranker.decide(scored)
+    # Beside `fair_score`, the score before fairness gives each pair's groups away.
+    plain = not settings.secret
+    withheld = np.full(pairs.size, np.nan)
+    columns = {
+        "source": graph.keys[pairs.sources],
+        "target": graph.keys[pairs.targets],
+        "score": scoring.by_row(scored.scores) if plain else withheld,
+        "fair_score": scoring.by_row(decision.fair_scores)
+        if settings.store_sensitive
+        else withheld,
+        "predicted": scoring.by_row(decision.predicted).astype(np.int8),
+    }
+    summary = ScoreSummary(
+        pairs=pairs.size,
+        predicted=int(columns["predicted"].sum()),
+        predictor=scoring.predictor,
+        fairness=settings.fairness,
+        accuracy_loss=scored.loss(decision.predicted),
+        attributes=[_figures(scored, decision, reranker, a) for a in range(len(graph.protected))],
+        notes=notes + scoring.notes,
+    )
+    return Scored(columns, summary)
+
+
+def reranker_of(settings: Settings) -> Reranker:
+    return make_reranker(settings.fairness, goal_of(settings), **settings.fairness_options)
+
+
+def predict(graph: Graph, settings: Settings, pairs: Edges, train: Examples | None) -> Scoring:
+    """Fit and calibrate the predictor, and score each distinct pair once."""
+    predictor = make_predictor(settings.predictor, settings.seed, **settings.predictor_options)
+    share, examples, notes = _training_examples(graph, train)
+    with step("Fitting the predictor"):
+        name, fitted = settings.predictor, _fit(predictor, graph, examples)
+        for alternative in predictor.alternatives:
+            other = _fit(make_predictor(alternative, settings.seed), graph, examples)
+            if other.auc > fitted.auc:
+                name, fitted = alternative, other
+    if name != settings.predictor:
+        notes.append(f"{name} did better than {settings.predictor} on unseen pairs, and was used.")
+    with step("Scoring the pairs") as counts:
+        distinct, rows, places = _distinct(graph, pairs)
+        scores = fitted.calibration(fitted.scorer.pairs(*distinct[:2]))
+        counts["pairs"] = distinct.size
+    scored = ScoredPairs(graph, distinct, scores, rows, round(share * pairs.size), fitted.checked)
+    return Scoring(name, scored, places, notes)
+
+
+def _fit(predictor: LinkPredictor, graph: Graph, examples: Examples | None) -> Fitted:
+    if examples is None:
+        return fit_to_hidden_edges(predictor, graph)
+    return fit_to_examples(predictor, graph, examples)
+
+
+def _training_examples(
+    graph: Graph, train: Examples | None
+) -> tuple[float, Examples | None, list[str]]:
+    """Return the share to predict, the examples to learn from, and what the user should know."""
+    if train is None:
+        note = "With no training pairs, half of the pairs are taken to be links."
+        return SHARE_WITHOUT_EXAMPLES, None, [note]
+    if len(np.unique(train.labels)) < 2:
+        raise UnbubbleError(
+            "The training pairs do not have both labels. Give links (1) and non-links (0), or "
+            "leave the training pairs out."
+        )
+    share, examples, notes = float(train.labels.mean()), usable(graph, train), []
+    if skipped := len(train.labels) - len(examples.labels):
+        notes.append(f"Training pairs left out, as edges already or self-pairs: {skipped:,}.")
+    if len(np.unique(examples.labels)) < 2:
+        return share, None, [*notes, "The rest have one label, so hidden edges were used."]
+    return share, examples, notes
+
+
+def _distinct(graph: Graph, pairs: Edges) -> tuple[Edges, np.ndarray, np.ndarray]:
+    """Return the distinct pairs that may be links, the rows of each, and each row's place."""
+    u, v = in_order(graph, pairs)[:2]
+    possible = (u != v) & (graph.outgoing.contains(u, v) | ~graph.blocked.contains(u, v))
+    u, v, places = u[possible], v[possible], np.full(pairs.size, -1)
+    _, first, places[possible], rows = np.unique(
+        u.astype(np.int64) * graph.n + v, return_index=True, return_inverse=True, return_counts=True
+    )
+    return Edges(u[first], v[first]), rows, places
+
+
+def _figures(
+    scored: ScoredPairs, decision: Decision, reranker: Reranker, index: int
+) -> PairFigures:
+    attribute = scored.graph.protected[index].declared_only()
+    reference = scored.reference(attribute)
+    predicted = scored.segregation(attribute, decision.predicted).value
+    return PairFigures(
+        name=attribute.name,
+        q_ref=reference.value,
+        q_pred=predicted,
+        modred=reference.modred(predicted),
+        strength=reranker.strength(index),
+        bound=reranker.bound(index),
+    )

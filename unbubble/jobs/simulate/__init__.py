@@ -1,0 +1,126 @@
+"""The feedback loop: suggest, let people accept, add the new links, and suggest again."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Annotated
+
+import numpy as np
+from pydantic import Field
+
+from unbubble.algorithms.measures.segregation import segregation_of
+from unbubble.algorithms.simulation.acceptance import MODELS, Acceptance
+from unbubble.errors import UnbubbleError, near_match
+from unbubble.graph import Edges, Graph
+from unbubble.jobs.results.summary import Figure, Frozen
+from unbubble.jobs.suggest import recommend
+from unbubble.runtime.progress import step, track
+from unbubble.settings import Settings
+from unbubble.settings.validation import validated
+
+_BASELINE = {
+    "predictor": "adamic-adar",
+    "predictor_options": {},
+    "fairness": "off",
+    "fairness_options": {},
+    "infer": "off",
+    "infer_options": {},
+    "store_inferred": False,
+}
+
+
+class Plan(Frozen):
+    rounds: Annotated[int, Field(ge=1, le=1000)] = 10
+    acceptance: str = "mutual-friends"
+    acceptance_rate: Annotated[float, Field(gt=0, le=1)] = 0.2
+    cross_acceptance: Annotated[
+        Sequence[Annotated[float, Field(ge=0, le=1)]], Field(min_length=1)
+    ] = (1.0, 0.5)
+    """For each scenario, what the chance is multiplied by between groups."""
+
+
+class Round(Frozen):
+    round: int
+    accepted: int
+    """The new links so far."""
+    modularity: dict[str, Figure]
+    """Q, or r, for each protected attribute."""
+
+
+class Scenario(Frozen):
+    cross_acceptance: float
+    adamic_adar: list[Round]
+    unbubble: list[Round]
+
+
+class Simulation(Frozen):
+    acceptance: str
+    statement: str
+    """The acceptance model in words."""
+    predictor: str
+    fairness: str
+    numeric: list[str]
+    scenarios: list[Scenario]
+
+
+def plan_of(**given: object) -> Plan:
+    """Check the simulation's own options. One left at None takes its default."""
+    plan = validated(Plan, {name: v for name, v in given.items() if v is not None}, "Options")
+    if plan.acceptance not in MODELS:
+        raise UnbubbleError(
+            f"There is no acceptance model {plan.acceptance!r}. "
+            + near_match(plan.acceptance, MODELS)
+        )
+    return plan
+
+
+def simulate(graph: Graph, settings: Settings, plan: Plan) -> Simulation:
+    """Run Adamic-Adar, and a whole run at `settings`, in every round of every scenario."""
+    model = MODELS[plan.acceptance](graph, plan.acceptance_rate, settings.seed)
+    theirs, ours = (
+        _histories(model, system, plan) for system in (settings.changed(_BASELINE), settings)
+    )
+    return Simulation(
+        acceptance=plan.acceptance,
+        statement=str(model),
+        predictor=settings.predictor,
+        fairness=settings.fairness,
+        numeric=[attribute.name for attribute in graph.protected if attribute.numeric],
+        scenarios=[
+            Scenario(cross_acceptance=cross, adamic_adar=baseline, unbubble=fair)
+            for cross, baseline, fair in zip(plan.cross_acceptance, theirs, ours, strict=True)
+        ],
+    )
+
+
+def _histories(model: Acceptance, settings: Settings, plan: Plan) -> Iterator[list[Round]]:
+    def suggestions(graph: Graph) -> Edges:
+        return recommend(graph, settings).suggestions.pairs.simple(directed=graph.directed)
+
+    first = suggestions(model.start)
+    for cross in plan.cross_acceptance:
+        graph = model.start
+        history = [_measured(0, graph, graph)]
+        with step(f"Simulating {settings.predictor} at cross-group acceptance {cross:g}"):
+            for number in track(range(1, plan.rounds + 1), plan.rounds):
+                pairs = first if number == 1 else suggestions(graph)
+                graph = _answered(graph, pairs, model.accepts(graph, pairs, cross))
+                history.append(_measured(number, graph, model.start))
+        yield history
+
+
+def _answered(graph: Graph, pairs: Edges, accepted: np.ndarray) -> Graph:
+    """Add the accepted pairs as the newest links, without weights, and dismiss the rest."""
+    old, new = graph.edges, pairs.take(accepted)
+    edges = old.joined(new)
+    if old.weights is not None:
+        edges = edges._replace(weights=np.append(old.weights, np.full(new.size, np.nan)))
+    if old.times is not None:
+        now = np.nextafter(np.nanmax(old.times, initial=0), np.inf)
+        edges = edges._replace(times=np.append(old.times, np.full(new.size, now)))
+    dismissed = graph.excluded.joined(pairs.take(~accepted)).simple(directed=False)
+    return replace(graph.with_edges(edges), excluded=dismissed)
+
+
+def _measured(number: int, graph: Graph, start: Graph) -> Round:
+    values = {a.name: segregation_of(graph, a.declared_only()).value for a in graph.protected}
+    return Round(round=number, accepted=graph.edges.size - start.edges.size, modularity=values)

@@ -1,0 +1,1 @@
+"""Aggregate figures: their intervals, and which are large enough to show."""

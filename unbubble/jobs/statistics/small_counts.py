@@ -1,0 +1,120 @@
+"""The one rule for small counts, in run records, audits and reports.
+
+No count of under 10 people is shown, and none follows from the others by subtraction: so few people
+are counted with a larger set, in every total. No figure rests on under 5 pairs.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from unbubble.graph import Edges
+from unbubble.graph.attribute import UNKNOWN, Attribute
+
+FEWEST_PEOPLE = 10
+FEWEST_PAIRS = 5
+MOST_GROUPS = 20
+OTHERS, UNDECLARED = "(smaller groups)", "(undeclared)"
+
+
+def enough(pairs: Any) -> Any:
+    """Say whether a figure that rests on so many pairs may be shown. It takes arrays too."""
+    return pairs >= FEWEST_PAIRS
+
+
+def few(people: float) -> bool:
+    """Say whether there are some people, and few enough to be picked out."""
+    return 0 < people < FEWEST_PEOPLE
+
+
+class Coverage(NamedTuple):
+    """Numbers of people. None stands for a few."""
+
+    declared: int
+    declined: int | None
+    inferred: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class ReportedGroups:
+    """The sets of people that may be named. Everyone is in one, unless there are none."""
+
+    names: list[str]
+    codes: np.ndarray
+    """Each person's place in `names`."""
+    groups: int
+    """How many of `names`, from the first, are named for a group."""
+    undeclared: int
+    """How many people are counted as undeclared."""
+    places: np.ndarray
+    """Each person's true group among those named, with one more, last, for all the others."""
+
+    @classmethod
+    def of(cls, attribute: Attribute) -> Self:
+        bands, names = attribute.bands
+        sizes = np.bincount(bands + 1, minlength=len(names) + 1)[1:]
+        largest = np.argsort(-sizes, kind="stable")[:MOST_GROUPS]
+        named = np.sort(largest[sizes[largest] >= FEWEST_PEOPLE])
+        if all(names[g].isdecimal() for g in named):
+            named = named[np.argsort([float(names[g]) for g in named], kind="stable")]
+        groups, labels = len(named), [*(names[g] for g in named), OTHERS, UNDECLARED]
+        place = np.append(np.full(len(names), groups), groups + 1).astype(np.int32)
+        place[named] = np.arange(groups)
+        codes = place[bands]
+        places = np.where(attribute.known, codes, UNKNOWN)
+
+        def counts() -> np.ndarray:
+            return np.bincount(codes, minlength=len(labels))
+
+        if few(counts()[groups]):
+            codes[codes == groups] = groups + 1
+        if few(counts()[-1]):
+            host = groups if counts()[groups] or not groups else int(counts().argmax())
+            codes[codes == groups + 1] = host
+            if counts()[host] == len(codes):
+                return cls([], np.zeros_like(codes), 0, 0, places)
+            if host < groups:
+                labels[host] += " and a few others"
+        used = np.flatnonzero(counts())
+        final = np.searchsorted(used, codes).astype(np.int32)
+        return cls([labels[at] for at in used], final, groups, int(counts()[-1]), places)
+
+    def coverage(self, attribute: Attribute) -> Coverage:
+        """Count who declared, declined and was inferred, in agreement with the cells."""
+        declined = int(attribute.declined.sum())
+        inferred = int(attribute.placed.sum() - attribute.known.sum())
+        parts = [declined, inferred, max(self.undeclared - declined - inferred, 0)]
+        shown = [None if few(part) else part for part in parts]
+        if shown[largest := parts.index(max(parts))]:
+            shown[largest] = max(parts) + sum(filter(few, parts))
+        return Coverage(len(self.codes) - self.undeclared, *shown[:2])
+
+    @property
+    def sizes(self) -> np.ndarray:
+        return np.bincount(self.codes)[: len(self.names)]
+
+    def total(self, amounts: np.ndarray) -> np.ndarray:
+        """Sum an amount for each person over the cells."""
+        return np.bincount(self.codes, amounts, len(self.names) + 1)[:-1]
+
+    def pooled(self, attribute: Attribute) -> Attribute:
+        """Return the attribute with its small groups as one. It is for ratios, not head counts."""
+        groups = tuple(range(self.places.max() + 1))
+        return Attribute(attribute.name, groups, self.places, attribute.declined)
+
+    def count(self, pairs: Edges, *, both_ways: bool = False) -> np.ndarray:
+        """Count the pairs from each cell (rows) to each, or with `both_ways` between the two."""
+        size = len(self.names) + 1
+        flat = self.codes[pairs.sources] * size + self.codes[pairs.targets]
+        counts = np.bincount(flat, minlength=size**2).reshape(size, size)[:-1, :-1]
+        return counts + counts.T - np.diag(counts.diagonal()) if both_ways else counts
+
+    def mixing(self, pairs: Edges, *, both_ways: bool = False) -> list[list[float | None]]:
+        """Return the share of each cell's pairs that end in each cell; None for a small count."""
+        counts = self.count(pairs, both_ways=both_ways)
+        # Shares are of what is shown, or a hidden count would follow from the rest of its row.
+        counts = counts * enough(counts)
+        if both_ways:
+            counts += np.diag(counts.diagonal())
+        return [[float(n / row.sum()) if n else None for n in row] for row in counts]

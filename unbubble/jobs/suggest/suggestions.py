@@ -1,0 +1,90 @@
+"""Finished lists as a table, holding only what the settings allow to be stored."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from unbubble.algorithms.lists.pool import Lists
+from unbubble.algorithms.lists.ranking import Ranked
+from unbubble.algorithms.measures.segregation import segregation_of
+from unbubble.algorithms.predictors.neighborhood import CommonNeighbors
+from unbubble.errors import UnbubbleError
+from unbubble.graph import Edges, Graph
+from unbubble.settings import Settings
+
+_FEW_LINKS = 2
+_STARTER, _WIDER, _FOLLOWER = "Suggested to get you started", "In your wider network", "Follows you"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Suggestions:
+    """One row for each suggestion, by source and then by rank."""
+
+    graph: Graph
+    pairs: Edges
+    columns: dict[str, np.ndarray]
+    """The stored properties. NaN stands for a value that is absent or withheld."""
+
+    @classmethod
+    def of(cls, graph: Graph, ranked: Ranked, settings: Settings) -> Self:
+        lists, padded = ranked.lists, ranked.padded
+        filled, pairs = lists.filled, lists.pairs()
+        sources, targets = pairs[:2]
+        mutual = CommonNeighbors().fit(graph).pairs(sources, targets).astype(np.int32)
+        follower = graph.outgoing.contains(targets, sources) if graph.directed else False
+        grounds = (mutual > 0) | follower
+        fallback = ~grounds & (padded[filled] | (graph.degrees[sources] <= _FEW_LINKS))
+        sensitive = settings.store_sensitive
+        plain = sensitive and not settings.secret
+        withheld = np.broadcast_to(np.nan, pairs.size)
+        # Anyone can work a score out from the graph, and read the penalty off a fair score.
+        fair_scores = _by_rank_alone(lists) if settings.secret else lists.fair_scores
+        columns = {
+            "rank": filled.cumsum(axis=1, dtype=np.int16)[filled],
+            # Beside `rank`, the order before fairness gives each pair's groups away.
+            "score": lists.scores[filled] if plain else withheld,
+            "fair_score": fair_scores[filled] if sensitive else withheld,
+            "modred": withheld,
+            "rank_before": ranked.places[filled] if plain else withheld,
+            "mutual": mutual,
+            "fallback": fallback,
+            "reason": _reasons(mutual, follower, fallback),
+        }
+        for index, attribute in enumerate(graph.protected if sensitive else ()):
+            today = segregation_of(graph, attribute.declared_only())
+            name = f"modred_{attribute.name}" if index else "modred"
+            columns[name] = today.modred_of_each(sources, targets)
+        return cls(graph, pairs, columns)
+
+    def __len__(self) -> int:
+        return self.pairs.size
+
+    def of_person(self, key: int | str) -> list[dict[str, object]]:
+        """Return one person's list, best first."""
+        people = np.flatnonzero(self.graph.keys == key)
+        if not len(people):
+            raise UnbubbleError(f"Nobody has the key {key!r}. Check its spelling and its type.")
+        rows = slice(*np.searchsorted(self.pairs.sources, [people[0], people[0] + 1]))
+        table = self.table(rows)
+        cells = zip(*(column.tolist() for column in table.values()), strict=True)
+        return [dict(zip(table, row, strict=True)) for row in cells]
+
+    def table(self, rows: slice = slice(None)) -> dict[str, np.ndarray]:
+        """Return the columns, led by the keys of `source` and `target`."""
+        keys, pairs = self.graph.keys, self.pairs
+        ends = {"source": keys[pairs.sources[rows]], "target": keys[pairs.targets[rows]]}
+        return ends | {name: column[rows] for name, column in self.columns.items()}
+
+
+def _by_rank_alone(lists: Lists) -> np.ndarray:
+    """Return, in every list, the mean fair score at each rank."""
+    means = np.where(lists.filled, lists.fair_scores, 0).mean(axis=0)
+    return np.broadcast_to(means, lists.fair_scores.shape)
+
+
+def _reasons(mutual: np.ndarray, follower: np.ndarray | bool, fallback: np.ndarray) -> np.ndarray:
+    """Word each suggestion from the links alone, so that no reason can reveal an attribute."""
+    counted = [f"{count:,} mutual connections" for count in range(2, mutual.max(initial=0) + 1)]
+    texts = np.array([_WIDER, "1 mutual connection", *counted, _STARTER, _FOLLOWER], object)
+    return texts[np.where(follower, -1, np.where(fallback, -2, mutual))]

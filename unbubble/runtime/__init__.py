@@ -1,0 +1,1 @@
+"""How work runs on this machine: compiled kernels, threads, limits and progress."""

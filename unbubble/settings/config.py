@@ -1,0 +1,194 @@
+"""config.toml: the connection, and the jobs."""
+
+import os
+import socket
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import (
+    AfterValidator,
+    Field,
+    PrivateAttr,
+    field_validator,
+    model_validator,
+)
+
+from unbubble.errors import UnbubbleError, near_match
+from unbubble.settings import Settings
+from unbubble.settings.validation import Name, Names, Scalars, Strict, validated
+
+
+def _job_name(name: str) -> str:
+    if "." in name:
+        raise ValueError(f"the job name {name!r} holds a dot; rename the job")
+    return name
+
+
+class _Table(Strict):
+    @classmethod
+    def _unknown(cls, name: str) -> str:
+        homes: dict[type[Strict], str] = {
+            Job: "under [jobs.NAME]",
+            Connection: "under [neo4j]",
+            Config: "above the first table",
+        }
+        for home, place in homes.items():
+            if name in home.model_fields:
+                return f"{name!r} is in the wrong table; move it {place}"
+        return super()._unknown(name)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """The config that a job is part of."""
+
+    other_jobs: tuple[str, ...] = ()
+    file: str | None = field(default=None, compare=False)
+    """None for a config that was built in Python."""
+
+    @property
+    def host(self) -> str:
+        return socket.gethostname()
+
+
+class Job(Settings, _Table):
+    """A subgraph of a database, and when and how to work on it."""
+
+    label: Name
+    key: Name
+    relationships: Annotated[Names, Field(min_length=1)]
+    exclude: Names = []
+    not_yet_used: Names = []
+    filter: dict[Name, Scalars] = {}
+    suggest: bool = True
+    lease_seconds: Annotated[float, Field(ge=1, le=86_400)] = 60
+    schedule: str | None = None
+    timezone: str = "UTC"
+    time_limit_minutes: Annotated[float, Field(gt=0)] = 360
+    retries: Annotated[int, Field(ge=0, le=20)] = 2
+    retry_seconds: Annotated[float, Field(gt=0)] = 60
+    max_age_hours: Annotated[float, Field(gt=0)] | None = None
+    keep_runs: Annotated[int, Field(ge=2)] = 400
+    _origin: Origin = PrivateAttr(Origin())
+
+    @property
+    def origin(self) -> Origin:
+        return self._origin
+
+    def part_of(self, origin: Origin) -> Self:
+        copy = self.model_copy()
+        copy._origin = origin
+        return copy
+
+    def changed(self, changes: Mapping[str, Any]) -> Self:
+        return super().changed(changes).part_of(self.origin)
+
+    @model_validator(mode="after")
+    def _own_names_only(self) -> Self:
+        if ours := sorted({"SUGGESTED", "DISMISSED"} & set(self.relationships)):
+            raise ValueError(f"{ours[0]} is never read as a link; take it out of `relationships`")
+        if "SUGGESTED" in self.exclude:
+            raise ValueError("SUGGESTED is never read as input; take it out of `exclude`")
+        listed = [*self.relationships, *self.exclude]
+        if stray := [name for name in self.not_yet_used if name not in listed]:
+            raise ValueError(
+                f"`not_yet_used` names {stray[0]!r}, which is in neither `relationships` nor "
+                f"`exclude`. {near_match(stray[0], listed)}"
+            )
+        if self.key in self.protected:
+            raise ValueError(f"{self.key!r} is the key, so it cannot be protected; name another")
+        if not self.suggest and (self.infer == "off" or not self.store_inferred):
+            raise ValueError(
+                "with `suggest = false` the job would store nothing; set `infer` and "
+                "`store_inferred = true`, or take the job out and run `unbubble clean` on it"
+            )
+        return self
+
+
+class Connection(_Table):
+    uri: str = "neo4j://localhost:7687"
+    user: str = "neo4j"
+    database: str = "neo4j"
+    password_file: Path | None = None
+
+    @model_validator(mode="after")
+    def _no_password_in_uri(self) -> Self:
+        if "@" in self.uri:
+            raise ValueError("`uri` holds credentials; set `user` and NEO4J_PASSWORD instead")
+        return self
+
+    def password(self) -> str:
+        path = self.password_file or os.environ.get("NEO4J_PASSWORD_FILE")
+        if path:
+            return _read(Path(path), "password file").rstrip("\r\n")
+        if "NEO4J_PASSWORD" not in os.environ:
+            raise UnbubbleError(
+                "No Neo4j password was given. Set NEO4J_PASSWORD, or name a file that holds it "
+                "in NEO4J_PASSWORD_FILE or `password_file`."
+            )
+        return os.environ["NEO4J_PASSWORD"]
+
+
+class Config(_Table):
+    neo4j: Connection = Field(default_factory=Connection)
+    jobs: dict[Annotated[Name, AfterValidator(_job_name)], Job] = {}
+    metrics_file: Path | None = None
+
+    @field_validator("jobs")
+    @classmethod
+    def _know_each_other(cls, jobs: dict[str, Job]) -> dict[str, Job]:
+        return _together(jobs)
+
+    def select(self, name: str | None) -> dict[str, Job]:
+        """Return the named job, or with no name every job."""
+        if not self.jobs:
+            raise UnbubbleError("The config has no job. Add a [jobs.NAME] table.")
+        if name is not None and name not in self.jobs:
+            raise UnbubbleError(f"The config has no job {name!r}. {near_match(name, self.jobs)}")
+        return self.jobs if name is None else {name: self.jobs[name]}
+
+    def one(self, name: str | None) -> tuple[str, Job]:
+        """Return the named job, or with no name the only one."""
+        if len(jobs := self.select(name)) > 1:
+            raise UnbubbleError(f"The config has several jobs. Name one of {', '.join(jobs)}.")
+        return next(iter(jobs.items()))
+
+
+def load_config(path: Path | str) -> Config:
+    """Read config.toml. Paths in it are taken from the file's own folder."""
+    path = Path(path)
+    try:
+        given = tomllib.loads(_read(path, "config file", "`unbubble init` writes one"))
+    except tomllib.TOMLDecodeError as error:
+        raise UnbubbleError(
+            f"{path} is not valid TOML: {error}. Correct that line; if it looks right, retype its "
+            "quotes and spaces."
+        ) from None
+    for table, setting in ((given, "metrics_file"), (given.get("neo4j"), "password_file")):
+        if isinstance(table, dict) and isinstance(table.get(setting), str):
+            table[setting] = path.parent / Path(table[setting]).expanduser()
+    config = validated(Config, given, str(path))
+    # Links are not followed: a deployment keeps the path, and points it at each new version.
+    file = os.fsencode(os.path.normpath(path.absolute())).decode(errors="replace")
+    return config.model_copy(update={"jobs": _together(config.jobs, file)})
+
+
+def _together(jobs: dict[str, Job], file: str | None = None) -> dict[str, Job]:
+    return {
+        name: job.part_of(Origin(tuple(sorted(set(jobs) - {name})), file))
+        for name, job in jobs.items()
+    }
+
+
+def _read(path: Path, what: str, hint: str = "it must be readable") -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except OSError as error:
+        raise UnbubbleError(
+            f"Cannot read the {what} {path}: {error.strerror}. Check the path; {hint}."
+        ) from None
+    except UnicodeError:
+        raise UnbubbleError(f"The {what} {path} is not UTF-8 text. Save it as UTF-8.") from None
