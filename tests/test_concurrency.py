@@ -14,7 +14,7 @@ from tests.proxy import PATIENCE, Proxy
 from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.connector.neo4j import publisher, reader
 from unbubble.connector.neo4j.database import Database
-from unbubble.jobs.nightly import run as nightly
+from unbubble.jobs.nightly.store import JobStore
 
 GRAPH = generate(300, undeclared=0.1)
 LISTS = (
@@ -123,7 +123,7 @@ def test_a_run_beside_a_busy_application(neo, monkeypatch):
         started, rows = time.monotonic(), neo.query(LISTS)
         polls.append((started, time.monotonic(), rows))
 
-    read, write, recommend = Database.read, Database.write, nightly.recommend
+    read, write, publish = Database.read, Database.write, JobStore.publish
 
     def read_amid_changes(database, text, /, **parameters):
         if "first" in parameters:
@@ -131,11 +131,10 @@ def test_a_run_beside_a_busy_application(neo, monkeypatch):
             changed_in_the_read.append(len(app.gone))
         return read(database, text, **parameters)
 
-    def recommend_and_tell(graph, job):
-        result = recommend(graph, job)
-        table = result.suggestions.table()
+    def tell_and_publish(store, suggestions):
+        table = suggestions.table()
         app.planned = list(zip(table["source"].tolist(), table["target"].tolist(), strict=True))
-        return result
+        publish(store, suggestions)
 
     def write_amid_changes(database, text, /, **parameters):
         if "targets" not in parameters:
@@ -148,7 +147,7 @@ def test_a_run_beside_a_busy_application(neo, monkeypatch):
 
     monkeypatch.setattr(Database, "read", read_amid_changes)
     monkeypatch.setattr(Database, "write", write_amid_changes)
-    monkeypatch.setattr(nightly, "recommend", recommend_and_tell)
+    monkeypatch.setattr(JobStore, "publish", tell_and_publish)
     monkeypatch.setattr(reader, "PAGE", 50)
     monkeypatch.setattr(publisher, "RELATIONSHIPS_PER_BATCH", 300)
     with Loop(app.step) as writer, Loop(poll) as poller:

@@ -12,10 +12,10 @@ from tests.graphs import Hidden
 from unbubble.algorithms.holdout.splits import Split
 from unbubble.algorithms.inference import calibrated
 from unbubble.algorithms.measures.segregation import segregation, segregation_of
+from unbubble.algorithms.predictors.learned import Learned
 from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.graph import Edges
 from unbubble.graph.attribute import Attribute
-from unbubble.jobs import suggest as recommend
 from unbubble.jobs.report.verdict import judge
 from unbubble.jobs.statistics.estimates import share
 
@@ -141,5 +141,5 @@ def test_an_evaluation_says_which_predictor_ran():
         repeats=1,
     ).rows
     assert row.asked == "learned"
-    assert row.predictor in recommend.make_predictor("learned").alternatives
+    assert row.predictor in Learned.alternatives
     assert row.name == f"{row.predictor} (asked: learned)"

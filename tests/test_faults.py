@@ -21,7 +21,7 @@ from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.connector.local_server.settings import OLDEST
 from unbubble.connector.neo4j import database
-from unbubble.jobs.nightly import run as nightly
+from unbubble.jobs import suggest as line
 
 GRAPH = generate(120, undeclared=0.1)
 OUTSIDE_THE_WRITE = [
@@ -180,17 +180,17 @@ def test_a_restart_in_the_read_and_in_the_write_and_too_little_memory(alone):
 
 @pytest.mark.parametrize("silently", [False, True])
 def test_a_connection_cut_while_idle(people, proxy, monkeypatch, silently):
-    recommend, idle = nightly.recommend, []
+    fit, idle = line.fit, []
 
-    def cut_then_recommend(*arguments):
+    def cut_then_fit(*arguments):
         idle.extend(link for link in proxy.links if link.open)
         for link in idle:
             link.silent = silently
             if not silently:
                 link.cut()
-        return recommend(*arguments)
+        return fit(*arguments)
 
-    monkeypatch.setattr(nightly, "recommend", cut_then_recommend)
+    monkeypatch.setattr(line, "fit", cut_then_fit)
     monkeypatch.setenv("NEO4J_PASSWORD", people.server.password)
     if silently:
         # Only waiting can tell that a silent connection is dead, so the waits are shortened.

@@ -62,7 +62,7 @@ def test_rescoring_takes_the_best_flip_each_time(kind):
 
 def test_a_swap_takes_the_least_certain_of_equal_pairs_and_leaves_the_rest():
     scored = scored_pairs_of(graph_of("groups"))
-    fair, predicted = decide(scored)
+    fair, predicted = decide(scored)[:2]
     flipped, codes = predicted != scored.plain, scored.graph.protected[0].codes
     assert flipped.sum() == 2 * round(0.015 * scored.pairs.size)
     np.testing.assert_equal(fair[~flipped], scored.scores[~flipped])

@@ -12,12 +12,12 @@ from typer.testing import CliRunner
 from benchmarks import paper_tables
 from benchmarks.paper_tables import DUTCH, FACEBOOK, compare, link_chances, read
 from tests.datasets import folder, load
+from unbubble.algorithms.fairness.base import Goal
 from unbubble.algorithms.fairness.greedy import Greedy
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.cli import app
 from unbubble.graph import Edges
 from unbubble.jobs.score import predict
-from unbubble.jobs.suggest import goal_of
 from unbubble.settings import Settings
 
 # On Facebook: the predictor, its AUC in Table 4, and the AUC of a plain script on all examples.
@@ -70,7 +70,7 @@ def test_greedy_pays_for_its_flips_since_it_does_not_see_the_answers():
     scoring, labels = scored_by("jaccard")
     scored = scoring.scored
     mutual = scored.rows[scored.scores > scored.scores.min()].sum()
-    greedy = Greedy(goal_of(Settings(protected="group")), swap=False)
+    greedy = Greedy(Goal(), swap=False)
     predicted = greedy.decide(replace(scored, wanted=int(mutual))).predicted
     assert roc_auc_score(labels, scoring.by_row(predicted)) == pytest.approx(0.804, abs=0.004)
     links = np.isin(np.arange(scored.pairs.size), scoring.places[labels])

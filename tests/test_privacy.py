@@ -13,7 +13,7 @@ from tests.forked import finished, succeeded
 from tests.neo import assert_whole
 from unbubble import UnbubbleError
 from unbubble.algorithms.simulation.synthetic import generate
-from unbubble.jobs.nightly import run as nightly
+from unbubble.jobs import suggest as line
 
 GRAPH = generate(300, undeclared=0.4)
 REFUSAL = "Prefer not to say"
@@ -185,13 +185,13 @@ def test_records_and_logs_hold_no_individual_and_no_small_group(people):
 
 @on_one_server
 def test_declared_values_are_never_overwritten(people, monkeypatch):
-    latecomer, recommend = min(UNDECLARED), nightly.recommend
+    latecomer, fit = min(UNDECLARED), line.fit
 
-    def declare_then_recommend(*arguments):
+    def declare_then_fit(*arguments):
         people.query("MATCH (p:Person {id: $id}) SET p.gender = 'non-binary'", id=latecomer)
-        return recommend(*arguments)
+        return fit(*arguments)
 
-    monkeypatch.setattr(nightly, "recommend", declare_then_recommend)
+    monkeypatch.setattr(line, "fit", declare_then_fit)
     people.run(**STORING)
     genders = dict(people.query("MATCH (p:Person) RETURN p.id, p.gender"))
     assert genders == GENDERS | {latecomer: "non-binary"}

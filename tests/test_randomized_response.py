@@ -87,7 +87,7 @@ def test_the_keys_alone_do_not_tell_who_is_redrawn():
 
 
 def test_equalized_odds_withholds_by_what_it_sees():
-    method = EqualizedOdds(Goal(), mixes=[Mix(same_group=True, share=1, base_rate=0.5)])
+    method = EqualizedOdds(Goal(), mixes=(Mix(same_group=True, share=1, base_rate=0.5),))
     graph, pairs = randomized(GRAPH, []), GRAPH.edges
     fair = method.fair_scores(Pool(graph, None, None), pairs, np.zeros(pairs.size))
     alike = GRAPH.protected[0].codes[pairs.sources] == seen(GRAPH)[pairs.targets]

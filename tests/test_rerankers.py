@@ -1,6 +1,6 @@
 """The contract of a re-ranker. Every method in the registry is held to it."""
 
-from dataclasses import replace
+from dataclasses import FrozenInstanceError, replace
 
 import numpy as np
 import pytest
@@ -8,9 +8,11 @@ import pytest
 from tests.slates import graph_of, scored_pairs_of, settings_of
 from unbubble.algorithms.fairness import RERANKERS
 from unbubble.algorithms.holdout.sampling import non_links
+from unbubble.algorithms.model import Model
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.jobs.score import reranker_of
-from unbubble.jobs.suggest import recommend
+from unbubble.jobs.suggest import recommend, rerank, score
+from unbubble.jobs.suggest.fitting import reranker_of
+from unbubble.jobs.suggest.suggestions import Suggestions
 
 KINDS = ["groups", "numeric", "several", "directed"]
 METHODS = [(name, {}) for name in RERANKERS] + [("greedy", {"rescore": True})]
@@ -73,9 +75,29 @@ def test_people_with_few_choices_get_all_of_them(method):
 def test_given_pairs_are_predicted_by_fair_score_in_the_wanted_number(method, kind):
     scored = scored_pairs_of(graph_of(kind))
     scores, settings = scored.scores.copy(), settings_of(scored.graph, **method)
-    fair, predicted = reranker_of(settings).decide(scored)
+    fair, predicted = reranker_of(settings).decide(scored)[:2]
     assert predicted.sum() == scored.wanted
     assert fair[predicted].min() >= fair[~predicted].max()
     assert 0 <= fair.min() <= fair.max() <= 1
-    np.testing.assert_equal(tuple(reranker_of(settings).decide(scored)), (fair, predicted))
+    np.testing.assert_equal(reranker_of(settings).decide(scored)[:2], (fair, predicted))
     np.testing.assert_equal(scored.scores, scores)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_stored_model_gives_the_same_lists(method, kind):
+    assert_stored_model_agrees(graph_of(kind), **method)
+
+
+def test_a_stored_network_gives_the_same_lists():
+    assert_stored_model_agrees(graph_of("groups", 1500), predictor="learned")
+
+
+def assert_stored_model_agrees(graph, **chosen):
+    settings = settings_of(graph, public=[a.name for a in graph.protected], **chosen)
+    result = recommend(graph, settings)
+    model = Model.from_json(result.model.to_json())
+    assert model.predictor_name == settings.predictor
+    again = Suggestions.of(graph, rerank(model, *score(model, graph)), settings)
+    np.testing.assert_equal(again.table(), result.suggestions.table())
+    with pytest.raises(FrozenInstanceError):
+        model.reranker.cap = 1

@@ -13,8 +13,9 @@ from unbubble import UnbubbleError
 from unbubble.connector.neo4j.reader import read_graph
 from unbubble.cypher.pack import find_query, queries
 from unbubble.cypher.text import literal
-from unbubble.jobs.nightly import run as nightly
+from unbubble.jobs import suggest as line
 from unbubble.jobs.results.summary import Estimate
+from unbubble.jobs.suggest.evidence import Evidence
 from unbubble.settings.config import Config, Job
 
 RULE = {"filter": {"state": ["active", "on trial"]}, "exclude": ["BLOCKED"]}
@@ -98,15 +99,15 @@ def test_application_queries_apply_the_rule_to_everyone_they_name(people):
 
 def test_someone_suspended_while_a_run_computes_is_not_written(people, monkeypatch):
     people.run(**STORING)
-    gone, recommend = min(people.value(INFERRED)), nightly.recommend
+    gone, fit = min(people.value(INFERRED)), line.fit
     before = people.lists()
     assert any(b == gone for _, b in ranks(people))
 
-    def suspend_then_recommend(*arguments):
+    def suspend_then_fit(*arguments):
         suspend(people, [gone])
-        return recommend(*arguments)
+        return fit(*arguments)
 
-    monkeypatch.setattr(nightly, "recommend", suspend_then_recommend)
+    monkeypatch.setattr(line, "fit", suspend_then_fit)
     people.run(**STORING)
     assert ranks(people) == {
         (a, b): rank
@@ -169,7 +170,7 @@ def test_runs_that_crash_or_are_stopped_remove_the_suspended_too(people, monkeyp
         def fail(*_):
             raise error
 
-        monkeypatch.setattr(nightly, "recommend", fail)
+        monkeypatch.setattr(line, "fit", fail)
         with pytest.raises(error):
             people.run(**RULE)
 
@@ -205,15 +206,8 @@ def test_every_way_to_have_no_value_gets_an_inference(people):
 @on_one_server
 def test_a_recall_that_was_not_measured_is_absent_and_blocks_nothing(people, monkeypatch):
     assert people.run().summary.recall.value > 0
-    recommend = nightly.recommend
-
-    def unmeasured(*arguments):
-        result = recommend(*arguments)
-        summary = result.summary.model_copy(update={"recall": Estimate()})
-        return type(result)(result.suggestions, summary)
-
     with monkeypatch.context() as patch:
-        patch.setattr(nightly, "recommend", unmeasured)
+        patch.setattr(Evidence, "recall", lambda *_: Estimate())
         people.run()
     assert "recall" not in people.runs()[-1]
     for stored in (0.0, float("nan")):

@@ -21,7 +21,7 @@ from unbubble.algorithms.predictors.base import LinkPredictor
 from unbubble.algorithms.predictors.neighborhood import AdamicAdar
 from unbubble.cli import app
 from unbubble.graph import Edges
-from unbubble.jobs.score import reranker_of
+from unbubble.jobs.suggest.fitting import reranker_of
 
 GRAPH, LABELLED, TESTED = task_of(graph_of("groups"))
 TRAIN, ANSWERS = (list(zip(*(c.tolist() for c in x), strict=True)) for x in (LABELLED, TESTED))
@@ -34,8 +34,8 @@ def score(pairs=PAIRS, graph=GRAPH, **options):
 
 
 def decided(scored, **settings):
-    reranker = reranker_of(settings_of(scored.graph, **settings))
-    return reranker, reranker.decide(scored).predicted
+    decision = reranker_of(settings_of(scored.graph, **settings)).decide(scored)
+    return decision, decision.predicted
 
 
 @pytest.mark.parametrize("train", [TRAIN, None], ids=["labelled", "untrained"])
@@ -85,20 +85,20 @@ def test_next_to_no_pairs(fairness, pairs):
 def test_modred_lands_on_its_goal_and_does_not_overshoot(target):
     scored = scored_pairs_of(graph_of("groups", 1000))
     attribute = scored.graph.protected[0]
-    reranker, predicted = decided(scored, target_modred=target, max_accuracy_loss=0.5)
+    decision, predicted = decided(scored, target_modred=target, max_accuracy_loss=0.5)
     goal = (1 - target) * scored.reference(attribute).value
     assert goal - 0.001 < scored.segregation(attribute, predicted).value <= goal
-    assert reranker.bound(0) == "target"
+    assert decision.bounds[0] == "target"
 
 
 def test_modred_stops_at_the_budget_or_for_want_of_room_and_says_which():
     scored = scored_pairs_of(graph_of("groups"))
-    reranker, predicted = decided(scored, target_modred=5, max_accuracy_loss=0.02)
+    decision, predicted = decided(scored, target_modred=5, max_accuracy_loss=0.02)
     assert 0.015 < scored.loss(predicted) <= 0.02
-    assert reranker.bound(0) == "accuracy budget"
-    assert decided(scored, target_modred=10, max_accuracy_loss=1)[0].bound(0) == "no room"
-    reranker, predicted = decided(scored, target_modred=-5)
-    assert (reranker.strength(0), reranker.bound(0)) == (0, "target")
+    assert decision.bounds[0] == "accuracy budget"
+    assert decided(scored, target_modred=10, max_accuracy_loss=1)[0].bounds[0] == "no room"
+    decision, predicted = decided(scored, target_modred=-5)
+    assert (decision.strengths[0], decision.bounds[0]) == (0, "target")
     np.testing.assert_equal(predicted, scored.plain)
 
 

@@ -8,13 +8,17 @@ from typing import Any, get_type_hints
 from unbubble.errors import UnbubbleError, near_match
 
 
+def method_class(package: str, known: Mapping[str, str], name: str) -> Any:
+    if name not in known:
+        raise UnbubbleError(f"There is no method {name!r}. {near_match(name, known)}")
+    return resolve_name(f"{package}.{known[name]}")
+
+
 def build(
     package: str, known: Mapping[str, str], name: str, given: Mapping[str, object], **fixed: object
 ) -> Any:
     """Return the dataclass that `known` names, with a user's parameters checked and converted."""
-    if name not in known:
-        raise UnbubbleError(f"There is no method {name!r}. {near_match(name, known)}")
-    method = resolve_name(f"{package}.{known[name]}")
+    method = method_class(package, known, name)
     offered = [
         field.name for field in fields(method) if not field.kw_only and field.name not in fixed
     ]

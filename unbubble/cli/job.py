@@ -57,7 +57,8 @@ def _run_one(
     from unbubble.connector.neo4j.lease import LeaseError
     from unbubble.jobs.nightly.child import Ending, enforce_time_limit
     from unbubble.jobs.nightly.ownership import NameTaken
-    from unbubble.jobs.nightly.run import AlreadyDone, Refused, run_job
+    from unbubble.jobs.nightly.run import AlreadyDone, run_job
+    from unbubble.jobs.nightly.store import Refused
     from unbubble.jobs.report.wording import describe
 
     job, failed = settings.jobs[name], True

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unbubble.algorithms.fairness import make_reranker
-from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.fairness.scored_pairs import Decision, ScoredPairs
 from unbubble.algorithms.holdout.examples import (
     Fitted,
@@ -20,7 +18,8 @@ from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 from unbubble.jobs.report.wording import number
 from unbubble.jobs.results.summary import Figure, Frozen
-from unbubble.jobs.suggest import fill_gaps, goal_of
+from unbubble.jobs.suggest.fitting import reranker_of
+from unbubble.jobs.suggest.groups import infer_groups
 from unbubble.runtime.progress import step
 from unbubble.settings import Settings
 
@@ -93,7 +92,7 @@ class Scoring:
 def score_pairs(graph: Graph, settings: Settings, pairs: Edges, train: Examples | None) -> Scored:
     """Run the line on given pairs: infer, fit, calibrate, decide, measure."""
     reranker = reranker_of(settings)
-    graph, notes = fill_gaps(graph, settings)
+    graph, notes = infer_groups(graph, settings)
     scoring = predict(graph, settings, pairs, train)
     scored = scoring.scored
     with step("Deciding"):
@@ -116,14 +115,10 @@ def score_pairs(graph: Graph, settings: Settings, pairs: Edges, train: Examples 
         predictor=scoring.predictor,
         fairness=settings.fairness,
         accuracy_loss=scored.loss(decision.predicted),
-        attributes=[_figures(scored, decision, reranker, a) for a in range(len(graph.protected))],
+        attributes=[_figures(scored, decision, a) for a in range(len(graph.protected))],
         notes=notes + scoring.notes,
     )
     return Scored(columns, summary)
-
-
-def reranker_of(settings: Settings) -> Reranker:
-    return make_reranker(settings.fairness, goal_of(settings), **settings.fairness_options)
 
 
 def predict(graph: Graph, settings: Settings, pairs: Edges, train: Examples | None) -> Scoring:
@@ -183,9 +178,7 @@ def _distinct(graph: Graph, pairs: Edges) -> tuple[Edges, np.ndarray, np.ndarray
     return Edges(u[first], v[first]), rows, places
 
 
-def _figures(
-    scored: ScoredPairs, decision: Decision, reranker: Reranker, index: int
-) -> PairFigures:
+def _figures(scored: ScoredPairs, decision: Decision, index: int) -> PairFigures:
     attribute = scored.graph.protected[index].declared_only()
     reference = scored.reference(attribute)
     predicted = scored.segregation(attribute, decision.predicted).value
@@ -194,6 +187,6 @@ def _figures(
         q_ref=reference.value,
         q_pred=predicted,
         modred=reference.modred(predicted),
-        strength=reranker.strength(index),
-        bound=reranker.bound(index),
+        strength=decision.strengths[index] if decision.strengths else None,
+        bound=decision.bounds[index] if decision.bounds else None,
     )

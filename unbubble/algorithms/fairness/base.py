@@ -1,7 +1,8 @@
 """What every re-ranker offers. The base class itself is fairness "off"."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass
+from typing import Self
 
 import numpy as np
 
@@ -25,18 +26,24 @@ class Goal:
     seed: int = 0
 
 
-@dataclass
+@dataclass(frozen=True)
 class Reranker:
     goal: Goal
-    cap: int = field(default=0, kw_only=True)
+    _: KW_ONLY
+    cap: int = 0
     """The cap on exposure that is in force, or 0."""
+    strengths: tuple[float, ...] = ()
+    """The lambda of each protected attribute, if the method has them."""
+    bounds: tuple[str, ...] = ()
+    """What stopped the tuning of each protected attribute, if the method tunes."""
 
     def quota(self, graph: Graph) -> Quota:
         """Return which candidates the predictor should keep."""
         return Quota.top(self.goal.k)
 
-    def tune(self, trials: Sequence[Trial]) -> None:
-        """Settle the method's own parameters, on rehearsals."""
+    def tuned(self, trials: Sequence[Trial]) -> Self:
+        """Return the method with its own parameters settled, on rehearsals."""
+        return self
 
     def rank(self, pool: Pool) -> Lists:
         return pool.top(self.goal.k)
@@ -52,14 +59,6 @@ class Reranker:
     def variants(self) -> list["Reranker"]:
         """Return weaker and stronger versions of the tuned method, to draw its trade-off."""
         return []
-
-    def strength(self, attribute: int) -> float | None:
-        """Return the tuned lambda of a protected attribute, if the method has one."""
-        return None
-
-    def bound(self, attribute: int) -> str | None:
-        """Return what stopped the tuning of a protected attribute, if the method tunes."""
-        return None
 
 
 def wide_quota(graph: Graph, k: int, attributes: Sequence[Attribute]) -> Quota:

@@ -2,7 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from unbubble.algorithms.lists.pool import Lists, Pool
 from unbubble.graph import Graph
 
 
-@dataclass
+@dataclass(frozen=True)
 class Baseline(Reranker, ABC):
     """A method with no target and no budget. It caps exposure only when given a number."""
 
@@ -25,8 +26,8 @@ class Baseline(Reranker, ABC):
     def quota(self, graph: Graph) -> Quota:
         return wide_quota(graph, self.goal.k, graph.protected)
 
-    def tune(self, trials: Sequence[Trial]) -> None:
-        self.cap = self.goal.max_exposure or 0
+    def tuned(self, trials: Sequence[Trial]) -> Self:
+        return replace(self, cap=self.goal.max_exposure or 0)
 
     def rank(self, pool: Pool) -> Lists:
         graph, fair = pool.graph, Pool(pool.graph, pool.targets, self.adjusted(pool))

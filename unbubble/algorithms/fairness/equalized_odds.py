@@ -13,8 +13,8 @@ give an inferred one away. The cost is O(pairs).
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -41,21 +41,21 @@ class Mix(NamedTuple):
     base_rate: float = 0.0
 
 
-@dataclass
+@dataclass(frozen=True)
 class EqualizedOdds(Baseline):
     miss_weight: float = 0.5
     """w: 1 equalises false negatives alone, and 0 false positives alone."""
-    mixes: list[Mix] = field(default_factory=list, kw_only=True)
+    mixes: tuple[Mix, ...] = field(default=(), kw_only=True)
 
     def __post_init__(self) -> None:
         if not 0 <= self.miss_weight <= 1:
             raise UnbubbleError(f"`miss_weight` is {self.miss_weight}. Use one from 0 to 1.")
 
-    def tune(self, trials: Sequence[Trial]) -> None:
-        super().tune(trials)
+    def tuned(self, trials: Sequence[Trial]) -> Self:
         samples = [_examples(trial, self.goal.seed) for trial in trials]
         sources, targets, scores, labels = map(np.concatenate, zip(*samples, strict=True))
-        self._fit(trials[0].pool.graph, Checked(Edges(sources, targets), scores, labels))
+        checked = Checked(Edges(sources, targets), scores, labels)
+        return super().tuned(trials)._fitted(trials[0].pool.graph, checked)
 
     def adjusted(self, pool: Pool) -> np.ndarray:
         def work(people: np.ndarray) -> tuple[np.ndarray]:
@@ -70,14 +70,16 @@ class EqualizedOdds(Baseline):
         return self._mixed(pool.graph, pairs, scores)
 
     def decide(self, scored: ScoredPairs) -> Decision:
-        self._fit(scored.graph, scored.checked)
-        return scored.decided_by(self._mixed(scored.graph, scored.pairs, scored.scores))
+        fitted = self._fitted(scored.graph, scored.checked)
+        return scored.decided_by(fitted._mixed(scored.graph, scored.pairs, scored.scores))
 
-    def _fit(self, graph: Graph, checked: Checked) -> None:
-        self.mixes = []
+    def _fitted(self, graph: Graph, checked: Checked) -> Self:
+        fitted = replace(self, mixes=())
         for attribute in graph.protected:
-            scores = self._mixed(graph, checked.pairs, checked.scores)
-            self.mixes.append(self._mix(attribute, checked._replace(scores=scores)))
+            scores = fitted._mixed(graph, checked.pairs, checked.scores)
+            mix = self._mix(attribute, checked._replace(scores=scores))
+            fitted = replace(fitted, mixes=(*fitted.mixes, mix))
+        return fitted
 
     def _mix(self, attribute: Attribute, checked: Checked) -> Mix:
         costs, rates, w = [], [], self.miss_weight

@@ -31,7 +31,7 @@ from unbubble.runtime.blocks import map_rows
 _EVALUATIONS, _FEWEST_BATCHES = 40_000_000, 16
 
 
-@dataclass
+@dataclass(frozen=True)
 class Greedy(Baseline):
     share: float = 0.03
     """The share of given pairs to flip, or of suggestions to replace."""

@@ -27,6 +27,9 @@ class Checked(NamedTuple):
 class Decision(NamedTuple):
     fair_scores: np.ndarray
     predicted: np.ndarray
+    strengths: tuple[float, ...] = ()
+    bounds: tuple[str, ...] = ()
+    """As on a tuned re-ranker."""
 
 
 @dataclass(frozen=True, eq=False)

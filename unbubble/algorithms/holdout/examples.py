@@ -72,7 +72,7 @@ def fit_to_hidden_edges(predictor: LinkPredictor, graph: Graph) -> Fitted:
     )
     hidden = split.hidden.take(rng.permutation(split.hidden.size)[:_MOST_HIDDEN])
     unseen = balanced(graph, hidden.take(~split.training.is_labelled(*hidden[:2])), rng)
-    (rehearsed,) = predictor.rehearse([split.training])
+    predictor, (rehearsed,) = predictor.rehearse([split.training])
     raw = rehearsed.pairs(*unseen[:2])
     return _calibrated(predictor.fit(graph), unseen, raw)
 

@@ -23,6 +23,8 @@ _CALIBRATION_PAIRS = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Rehearsal:
+    predictor: LinkPredictor
+    """With what it learned from the tuning links."""
     calibration: Calibration
     tuning: list[Trial]
     held_out: list[Trial]
@@ -36,10 +38,8 @@ def plan_splits(graph: Graph, predictor: LinkPredictor) -> list[Split]:
     return hide_edges(graph, predictor.seed, 1 if predictor.costly else min(wanted, _MOST_FOLDS))
 
 
-def rehearse(
-    splits: list[Split], predictor: LinkPredictor, reranker: Reranker, k: int
-) -> Rehearsal:
-    scorers = predictor.rehearse([split.training for split in splits])
+def rehearse(splits: list[Split], predictor: LinkPredictor, reranker: Reranker) -> Rehearsal:
+    predictor, scorers = predictor.rehearse([split.training for split in splits])
     found = [scorer.candidates(reranker.quota(scorer.graph)) for scorer in scorers]
     samples = [_labelled(split, rows) for split, rows in zip(splits, found, strict=True)]
     calibration = Calibration.fit(*map(np.concatenate, zip(*samples, strict=True)))
@@ -48,8 +48,8 @@ def rehearse(
         pool = _calibrated(split.graph, rows, calibration)
         tuning.append(Trial(pool, split.training.links))
         held_out.append(Trial(pool, split.held_out))
-        hits += split.training.links.contains_rows(rows.targets[:, :k]).sum()
-    return Rehearsal(calibration, tuning, held_out, hits >= FEWEST_HITS)
+        hits += split.training.links.contains_rows(rows.targets[:, : reranker.goal.k]).sum()
+    return Rehearsal(predictor, calibration, tuning, held_out, hits >= FEWEST_HITS)
 
 
 def make_pool(scorer: Scorer, quota: Quota, calibration: Calibration) -> Pool:

@@ -10,14 +10,16 @@ from typing import Self
 
 import numpy as np
 
+from unbubble.algorithms.arrays import StoredArray
+
 _MOST_BINS = 24
 _LINKS_PER_BIN = 40
 
 
 @dataclass(frozen=True)
 class Calibration:
-    raw: np.ndarray
-    chance: np.ndarray
+    raw: StoredArray
+    chance: StoredArray
 
     @classmethod
     def fit(cls, raw: np.ndarray, formed: np.ndarray) -> Self:

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -43,7 +43,7 @@ class Scorer(ABC):
         return Candidates(*map_rows(partial(self.block, quota), self.graph.locality_order))
 
 
-@dataclass
+@dataclass(frozen=True)
 class LinkPredictor(ABC):
     """A method and its parameters."""
 
@@ -57,6 +57,6 @@ class LinkPredictor(ABC):
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
         """Fit to the graph, and to the examples if the method can learn from any."""
 
-    def rehearse(self, training_sets: Sequence[TrainingSet]) -> Iterator[Scorer]:
-        """Yield a scorer for each set's graph. A method may learn from the sets first."""
-        return (self.fit(training.graph) for training in training_sets)
+    def rehearse(self, training_sets: Sequence[TrainingSet]) -> tuple[Self, Iterator[Scorer]]:
+        """Return the method with what it learned from the sets, and a scorer for each graph."""
+        return self, (self.fit(training.graph) for training in training_sets)

@@ -37,7 +37,7 @@ class _Index(NamedTuple):
     jaccard: bool
 
 
-@dataclass
+@dataclass(frozen=True)
 class _NeighborhoodIndex(LinkPredictor):
     hub_degree: int = HUB_DEGREE
     jaccard: ClassVar[bool] = False

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from unbubble.algorithms.measures.accepted import Accepted
 from unbubble.algorithms.measures.homophily import possible_pairs, same_and_cross
 from unbubble.algorithms.measures.parity import Rates
 from unbubble.algorithms.measures.segregation import Segregation, segregation
@@ -22,10 +23,8 @@ class AuditedSuggestions:
         self.shown = distinct.take(~graph.outgoing.contains(*distinct[:2]))
         self.formed = NO_EDGES if formed is None else formed
         later = self.formed.rows(graph.n, directed=graph.directed)
-        hits = self.shown.take(later.contains(*self.shown[:2]))
-        # Two people shown to each other make one link.
-        self.pairs, self.accepted = (x.simple(directed=graph.directed) for x in (self.shown, hits))
-        self.found = np.bincount(hits.sources, minlength=graph.n)
+        self.accepted = Accepted.of(graph, self.shown.take(later.contains(*self.shown[:2])))
+        self.pairs = self.shown.simple(directed=graph.directed)
         self.to_find = np.diff(later.indptr)
 
     def overall(self) -> Offered:
@@ -33,17 +32,17 @@ class AuditedSuggestions:
             audited=self.shown.size,
             left_out=self.given - self.shown.size,
             formed=self.formed.size if self.judged else None,
-            accepted=self.accepted.size if self.judged else None,
-            recall=self._recall(self.found.sum(), self.to_find.sum()),
+            accepted=self.accepted.links.size if self.judged else None,
+            recall=self._recall(self.accepted.hits.sum(), self.to_find.sum()),
         )
 
     def effect(self, attribute: Attribute, cells: ReportedGroups, today: Segregation) -> Effect:
         after, suggested, accepted = (
             segregation(attribute, pairs, directed=self.graph.directed)
-            for pairs in (self.graph.edges.joined(self.pairs), self.pairs, self.accepted)
+            for pairs in (self.graph.edges.joined(self.pairs), self.pairs, self.accepted.links)
         )
         told, people = enough(accepted.links), cells.sizes
-        recalls = map(self._recall, cells.total(self.found), cells.total(self.to_find))
+        recalls = map(self._recall, cells.total(self.accepted.hits), cells.total(self.to_find))
         exposures = estimates.exposure(cells, self.shown)
         return Effect(
             q_before=today.value,
@@ -52,7 +51,9 @@ class AuditedSuggestions:
             q_suggested=suggested.value if enough(suggested.links) else None,
             q_accepted=accepted.value if told else None,
             accepted_modred=(
-                estimates.accepted_modred(today, accepted, self.accepted) if told else Estimate()
+                estimates.accepted_modred(today, accepted, self.accepted.links)
+                if told
+                else Estimate()
             ),
             groups=[
                 Reach(name=name, people=int(size), exposure=exposure, recall=recall)
@@ -66,11 +67,11 @@ class AuditedSuggestions:
         )
 
     def _recall(self, found: float, to_find: float) -> Estimate:
-        return estimates.recall(found, to_find, 1 if self.graph.directed else 2)
+        return estimates.recall(found, to_find, self.graph.ends_of_a_link)
 
     @property
     def _counted(self) -> tuple[Edges, ...]:
-        return self.graph.edges, self.pairs, self.formed, self.accepted
+        return self.graph.edges, self.pairs, self.formed, self.accepted.links
 
     def _mixed(self, codes: np.ndarray) -> Parity:
         possible = possible_pairs(codes, directed=self.graph.directed)

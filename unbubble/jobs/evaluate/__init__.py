@@ -15,7 +15,7 @@ from unbubble.graph.attribute.checks import require_usable
 from unbubble.jobs.evaluate import protocols
 from unbubble.jobs.evaluate.methods import with_method
 from unbubble.jobs.results.comparison import Comparison, CurvePoint, Row, Spread
-from unbubble.jobs.score import reranker_of
+from unbubble.jobs.suggest.fitting import reranker_of
 from unbubble.jobs.suggest.resources import require_room
 from unbubble.runtime.progress import step
 from unbubble.settings import Settings

@@ -60,11 +60,13 @@ class _RememberedPredictor(_Remembered):
     def fit(self, graph: Graph) -> Scorer:
         return self._once("fit", lambda: _RememberedScorer(self._inner.fit(graph)))
 
-    def rehearse(self, training_sets: Sequence[TrainingSet]) -> Iterator[Scorer]:
-        def work() -> list[_RememberedScorer]:
-            return list(map(_RememberedScorer, self._inner.rehearse(training_sets)))
+    def rehearse(self, training_sets: Sequence[TrainingSet]) -> tuple[Any, Iterator[Scorer]]:
+        def work() -> tuple[_RememberedPredictor, list[_RememberedScorer]]:
+            trained, scorers = self._inner.rehearse(training_sets)
+            return _RememberedPredictor(trained), list(map(_RememberedScorer, scorers))
 
-        return iter(self._once("rehearse", work))
+        trained, scorers = self._once("rehearse", work)
+        return trained, iter(scorers)
 
 
 class _RememberedScorer(_Remembered):

@@ -18,9 +18,11 @@ from unbubble.graph.attribute import Attribute
 from unbubble.jobs.audit import audit
 from unbubble.jobs.evaluate.methods import remembering, with_method
 from unbubble.jobs.results import audit as findings
-from unbubble.jobs.score import predict, reranker_of
+from unbubble.jobs.score import predict
 from unbubble.jobs.statistics.small_counts import ReportedGroups
-from unbubble.jobs.suggest import fill_gaps, recommend
+from unbubble.jobs.suggest import recommend
+from unbubble.jobs.suggest.fitting import reranker_of
+from unbubble.jobs.suggest.groups import infer_groups
 from unbubble.settings import Settings
 
 TRAINING_SHARE = 0.2
@@ -98,13 +100,13 @@ def on_examples(
         _require_enough(len(rows))
         labelled[rng.permutation(rows)[: round(TRAINING_SHARE * len(rows))]] = True
     sources, targets, labels = take(examples, ~labelled)
-    pairs, filled = Edges(sources, targets), fill_gaps(graph, settings)[0]
+    pairs, filled = Edges(sources, targets), infer_groups(graph, settings)[0]
     for predictor in predictors:
         chosen = with_method(settings, "predictor", predictor)
         scoring = predict(filled, chosen, pairs, take(examples, labelled))
         for method in fairness:
             decision = reranker_of(with_method(chosen, "fairness", method)).decide(scoring.scored)
-            fair_scores, predicted = map(scoring.by_row, decision)
+            fair_scores, predicted = map(scoring.by_row, decision[:2])
             overall: Figures = {
                 "auc": auc(labels, fair_scores),
                 "accuracy": accuracy(labels, predicted),

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from unbubble.algorithms.fairness import make_reranker
 from unbubble.algorithms.inference import make_model
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.connector.neo4j.database import Database
@@ -11,8 +10,8 @@ from unbubble.connector.neo4j.reader import read_graph
 from unbubble.graph.attribute.checks import require_usable
 from unbubble.jobs.nightly.ownership import require_own
 from unbubble.jobs.statistics.small_counts import FEWEST_PEOPLE
-from unbubble.jobs.suggest import goal_of
 from unbubble.jobs.suggest.cluster import workers
+from unbubble.jobs.suggest.fitting import reranker_of
 from unbubble.jobs.suggest.resources import Needs, require_room
 from unbubble.settings.config import Job
 
@@ -34,7 +33,7 @@ class Readiness:
 def check_job(database: Database, job: Job) -> tuple[Census, Needs]:
     """Raise what can be told without reading the graph; otherwise say what a run would need."""
     make_predictor(job.predictor, job.seed, **job.predictor_options)
-    make_reranker(job.fairness, goal_of(job), **job.fairness_options)
+    reranker_of(job)
     if job.infer != "off":
         make_model(job.infer, job.seed, **job.infer_options)
     census = preflight(database, job)

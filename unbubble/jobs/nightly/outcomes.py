@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from unbubble.algorithms.measures.accepted import Accepted
 from unbubble.algorithms.measures.homophily import same_and_cross
-from unbubble.algorithms.measures.segregation import segregation, segregation_of
+from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.connector.neo4j.runs import note_run
 from unbubble.connector.neo4j.standing_lists import read_standing_lists
@@ -60,9 +61,8 @@ def tally(graph: Graph, suggestions: Iterable[tuple[Edges, np.ndarray]]) -> dict
         "real_offered_by_rank": offered,
         "real_accepted_by_rank": taken,
     }
-    # Two people may each have been suggested the other, and that is one link.
-    links = accepted.simple(directed=graph.directed)
-    link_mix = same_and_cross(groups, links)
+    formed = Accepted.of(graph, accepted)
+    link_mix = same_and_cross(groups, formed.links)
     # A small count takes its twin with it, or it would follow from the total.
     if enough(offered_mix.min()):
         figures["real_offered_same"], figures["real_offered_cross"] = offered_mix.tolist()
@@ -70,7 +70,7 @@ def tally(graph: Graph, suggestions: Iterable[tuple[Edges, np.ndarray]]) -> dict
         same, cross = same_and_cross(groups, accepted).tolist()
         figures |= {"real_accepted_same": same, "real_accepted_cross": cross}
     if enough(link_mix.sum()):
-        q = segregation(attribute, links, directed=graph.directed).value
+        q = formed.segregation(attribute).value
         figures["real_q_accepted"] = q
         figures["real_accepted_modred"] = segregation_of(graph, attribute).modred(q)
     return {name: v for name, v in figures.items() if isinstance(v, list) or math.isfinite(v)}

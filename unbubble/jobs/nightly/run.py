@@ -1,38 +1,30 @@
-"""The nightly run: read, infer, predict, re-rank, check, publish, record."""
+"""The run around the line: its lease, its record, and what it clears away when it fails."""
 
 import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
-from hashlib import sha256
 from typing import Any, Literal
 
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.inferred import forget_inferences, inferring_jobs, store_inferences
 from unbubble.connector.neo4j.lease import Lease
-from unbubble.connector.neo4j.publisher import drop_stale_lists, publish
-from unbubble.connector.neo4j.reader import read_graph
+from unbubble.connector.neo4j.publisher import drop_stale_lists
 from unbubble.connector.neo4j.runs import finish_run, note_run, recent_runs, standing, start_run
 from unbubble.connector.neo4j.secret import ensure_secret
 from unbubble.connector.neo4j.withdrawal import withdraw
 from unbubble.errors import UnbubbleError
-from unbubble.graph import Graph
 from unbubble.jobs.nightly.check import check_job
-from unbubble.jobs.nightly.outcomes import describe_outcomes, real_outcomes
+from unbubble.jobs.nightly.outcomes import describe_outcomes
 from unbubble.jobs.nightly.ownership import as_last_written, require_own
+from unbubble.jobs.nightly.store import JobStore, fingerprint
 from unbubble.jobs.results.summary import Summary
-from unbubble.jobs.suggest import Recommendation, fill_gaps, recommend
+from unbubble.jobs.suggest import recommend
+from unbubble.jobs.suggest.groups import infer_groups
 from unbubble.runtime.progress import log
-from unbubble.settings import Settings
 from unbubble.settings.config import Job
 
-_SUBGRAPH = {"label", "key", "relationships", "exclude", "filter", "suggest"}
-_KEPT = "The old lists were kept, where allowed. If this is right, run again with --force."
 _STOPPED = "The run was stopped: by Ctrl-C, a shutdown or its time limit."
-
-
-class Refused(UnbubbleError):
-    """A check before publishing failed. Trying again would change nothing."""
 
 
 class AlreadyDone(UnbubbleError):
@@ -72,8 +64,7 @@ def run_job(
     if dry_run or not (due or _has_run(database, name)):
         checked = _preflight(database, job)
     if dry_run:
-        _, result, notes = _compute(database, name, job, force)
-        return RunResult(None, result.summary if result else None, notes=notes)
+        return _work(JobStore(database, name, job, None, force))
     with Lease(database, name, job.lease_seconds) as lease:
         if not force:
             # Another config's run may have ended while this one waited for the lease.
@@ -88,7 +79,8 @@ def run_job(
             if cut_short:
                 # Whatever ended that run before it could do this may end this one too.
                 _withdraw(lease, job, checked)
-            done = _work(lease, job, force)
+            ensure_secret(lease)
+            done = _work(JobStore(database, name, job, lease, force))
         except BaseException as error:
             with suppress(UnbubbleError):
                 _finish(lease, job, started, {"status": "failed", "error": _cause(error)})
@@ -113,7 +105,7 @@ def _preflight(database: Database, job: Job) -> Literal[True]:
 def _identity(job: Job) -> dict[str, object]:
     return {
         "settings": job.model_dump_json(),
-        "fingerprint": _fingerprint(job),
+        "fingerprint": fingerprint(job),
         "config_file": job.origin.file,
         "host": job.origin.host,
     }
@@ -143,20 +135,23 @@ def _stores_inferences(job: Job) -> bool:
     return job.store_inferred and job.infer != "off"
 
 
-def _work(lease: Lease, job: Job, force: bool) -> RunResult:
-    ensure_secret(lease)
-    graph, result, notes = _compute(lease.database, lease.job, job, force)
-    counts, outcomes = {"people": graph.n, "links": graph.edges.size}, {}
-    if result:
-        outcomes = real_outcomes(lease, job, graph)
-        notes += describe_outcomes(outcomes)
-        table = result.suggestions
-        counts |= publish(lease, job, graph.keys, table.pairs, table.columns)
+def _work(store: JobStore) -> RunResult:
+    """Make the lists, or only the inferences, and write them unless the run is dry."""
+    job, lease, summary = store.job, store.lease, None
+    if job.suggest:
+        result = recommend(store, job)
+        graph, summary = result.suggestions.graph, result.summary
+        notes = describe_outcomes(store.outcomes)
     else:
+        graph, notes = infer_groups(store.read(), job)
+    if lease is None:
+        return RunResult(None, summary, notes=notes)
+    counts = {"people": graph.n, "links": graph.edges.size, **store.counts}
+    if not job.suggest:
         drop_stale_lists(lease)
     if _stores_inferences(job):
         counts["inferences"] = store_inferences(lease, job, graph)
-    return RunResult(lease.run, result.summary if result else None, counts, notes, outcomes)
+    return RunResult(lease.run, summary, counts, notes, store.outcomes)
 
 
 def _finish(lease: Lease, job: Job, started: float, record: dict[str, Any]) -> None:
@@ -179,51 +174,6 @@ def _cause(error: BaseException) -> str:
         return _STOPPED
     # Only our own messages are known to hold no protected value.
     return str(error) if isinstance(error, UnbubbleError) else type(error).__name__
-
-
-def _compute(
-    database: Database, name: str, job: Job, force: bool
-) -> tuple[Graph, Recommendation | None, list[str]]:
-    graph = read_graph(database, name, job)
-    if not force:
-        _check_size(graph, recent_runs(database, name, 1, status="published"))
-    if not job.suggest:
-        graph, notes = fill_gaps(graph, job)
-        return graph, None, notes
-    result = recommend(graph, job)
-    if not force:
-        alike = recent_runs(database, name, 1, status="published", fingerprint=_fingerprint(job))
-        _check_recall(result.summary, alike)
-    return result.suggestions.graph, result, []
-
-
-def _check_size(graph: Graph, last: list[dict[str, Any]]) -> None:
-    for run in last:
-        for what, now in (("people", graph.n), ("links", graph.edges.size)):
-            if now < run[what] / 2:
-                raise Refused(
-                    f"The read found {now:,} {what}, under half of the last published run's "
-                    f"{run[what]:,}. {_KEPT}"
-                )
-
-
-def _check_recall(summary: Summary, last: list[dict[str, Any]]) -> None:
-    """Compare two measured recalls. Nothing is under half of a stored 0 or NaN."""
-    if (now := summary.recall.value) is None:
-        return
-    for run in last:
-        if now < run.get("recall", 0) / 2:
-            raise Refused(
-                f"The rehearsal's recall is {now:.3f}, under half of the last published run's "
-                f"{run['recall']:.3f}. {_KEPT}"
-            )
-
-
-def _fingerprint(job: Job) -> str:
-    """Return a digest of the settings that bear on recall."""
-    bearing = set(Settings.model_fields) - {"dask", "store_inferred", "store_sensitive"} | _SUBGRAPH
-    chosen = job.model_dump_json(include=bearing, exclude_defaults=True)
-    return sha256(chosen.encode()).hexdigest()[:16]
 
 
 def _figures(summary: Summary | None) -> dict[str, object]:

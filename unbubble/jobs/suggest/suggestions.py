@@ -25,6 +25,8 @@ class Suggestions:
     pairs: Edges
     columns: dict[str, np.ndarray]
     """The stored properties. NaN stands for a value that is absent or withheld."""
+    plain: Edges
+    """What would have been suggested with fairness off."""
 
     @classmethod
     def of(cls, graph: Graph, ranked: Ranked, settings: Settings) -> Self:
@@ -55,7 +57,7 @@ class Suggestions:
             today = segregation_of(graph, attribute.declared_only())
             name = f"modred_{attribute.name}" if index else "modred"
             columns[name] = today.modred_of_each(sources, targets)
-        return cls(graph, pairs, columns)
+        return cls(graph, pairs, columns, ranked.plain)
 
     def __len__(self) -> int:
         return self.pairs.size

@@ -31,7 +31,7 @@ _SLOWEST, _FASTEST, _RATE_A_FRIEND = 0.005, 0.025, 0.0007
 _FRIENDS_OF_FRIENDS, _LIKED, _JUDGES, _FAVOURITES = 200, 200, 16, 16
 
 
-@dataclass
+@dataclass(frozen=True)
 class WalkPredictor(LinkPredictor):
     """A method that learns a vector for each person from random walks."""
 

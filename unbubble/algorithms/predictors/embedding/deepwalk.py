@@ -35,7 +35,7 @@ _BATCH, _ROUND = 32, 512
 _MOST_EXAMPLES = 50_000
 
 
-@dataclass
+@dataclass(frozen=True)
 class DeepWalk(WalkPredictor):
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
         rng = np.random.default_rng(self.seed)

@@ -32,7 +32,7 @@ from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 
 
-@dataclass
+@dataclass(frozen=True)
 class Flip(WalkPredictor):
     threads: int | None = 1
     """torch's threads wait for each other by spinning, so on a busy machine more are far slower."""

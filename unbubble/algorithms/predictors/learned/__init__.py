@@ -12,8 +12,9 @@ sample of fixed size. No protected attribute is read.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -37,7 +38,7 @@ _NEWCOMER_SHARE = 0.1
 _SHUFFLE = 11
 
 
-@dataclass
+@dataclass(frozen=True)
 class Learned(LinkPredictor):
     network: Network | None = field(default=None, kw_only=True, repr=False)
     alternatives = (
@@ -48,22 +49,23 @@ class Learned(LinkPredictor):
         "preferential-attachment",
     )
 
-    def rehearse(self, training_sets: Sequence[TrainingSet]) -> Iterator[Scorer]:
+    def rehearse(self, training_sets: Sequence[TrainingSet]) -> tuple[Self, Iterator[Scorer]]:
         contexts = [study(training.graph) for training in training_sets]
         parts = [
             part
             for turn, (training, context) in enumerate(zip(training_sets, contexts, strict=True))
             for part in _training_rows(training, context, turn, len(training_sets))
         ]
-        network = self.network = self._trained(parts)
-        return (_Scorer(training.graph, contexts.pop(0), network) for training in training_sets)
+        network = self._trained(parts)
+        scorers = (_Scorer(training.graph, contexts.pop(0), network) for training in training_sets)
+        return replace(self, network=network), scorers
 
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
         if examples is not None:
             return self._fit_to_examples(graph, examples)
         if self.network is None:
-            self.rehearse([split.training for split in hide_edges(graph, self.seed)])
-        assert self.network is not None
+            training_sets = [split.training for split in hide_edges(graph, self.seed)]
+            return self.rehearse(training_sets)[0].fit(graph)
         return _Scorer(graph, study(graph), self.network)
 
     def _fit_to_examples(self, graph: Graph, examples: Examples) -> Scorer:

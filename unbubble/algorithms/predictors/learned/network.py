@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from unbubble.algorithms.arrays import StoredArray
 from unbubble.runtime.kernels import kernel
 
 _HIDDEN = (48, 16)
@@ -23,12 +24,12 @@ _LOGIT_LIMIT = 30.0
 
 
 class Network(NamedTuple):
-    gains: np.ndarray
+    gains: StoredArray
     """What each feature is multiplied by before it is squashed."""
-    first: np.ndarray
+    first: StoredArray
     """Each layer's weights, with its biases as the last row."""
-    second: np.ndarray
-    last: np.ndarray
+    second: StoredArray
+    last: StoredArray
 
 
 def train(features: np.ndarray, labels: np.ndarray, seed: int) -> Network:
