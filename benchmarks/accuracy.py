@@ -14,8 +14,8 @@ import numpy as np
 
 import unbubble
 from benchmarks.harness import print_markdown
-from tests.datasets import load
-from tests.graphs import Hidden
+from tests.support.datasets import load
+from tests.support.graphs import Hidden
 from unbubble.algorithms.predictors.learned import Learned
 from unbubble.graph.attribute import Attribute
 from unbubble.jobs.suggest import recommend

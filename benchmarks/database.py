@@ -16,7 +16,7 @@ from benchmarks.graphs import without
 from benchmarks.harness import Finished, Row, best_of, unbubble
 from benchmarks.peers import gds, plain
 from benchmarks.scoring import top_ten
-from tests.datasets import load
+from tests.support.datasets import load
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease

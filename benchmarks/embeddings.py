@@ -15,7 +15,7 @@ import polars as pl
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.harness import Row, best_of, timed
-from tests.datasets import files, folder, load
+from tests.support.datasets import files, folder, load
 from unbubble.algorithms.holdout.splits import HIDDEN_SHARE, hide_edges
 from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.measures.segregation import modred, segregation

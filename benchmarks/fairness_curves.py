@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import print_markdown
-from tests.datasets import load
+from tests.support.datasets import load
 from unbubble.algorithms.fairness.base import wide_quota
 from unbubble.algorithms.lists.candidates import NOBODY, Candidates
 from unbubble.graph import Edges, Graph
@@ -117,13 +117,11 @@ def table(curves: Curves) -> Iterator[list[str]]:
             yield [method, setting, *(f"{x:.4f}" for x in point[:-1]), f"{point[-1]:.3f}", ours]
 
 
-def verdict(curves: Curves, alternative: str) -> str:
+def verdict(curves: Curves, peer: str) -> str:
     """Say "above" only if each of the peer's points lies under our curve."""
-    leads = np.array(
-        [our_recall_at(curves, p[-1]) / p[0] - 1 for p in curves[alternative].values()]
-    )
+    leads = np.array([our_recall_at(curves, p[-1]) / p[0] - 1 for p in curves[peer].values()])
     within = leads[~np.isnan(leads)]
-    text = f"{alternative}: ours is {'above' if (leads > 0).all() else 'NOT above'}"
+    text = f"{peer}: ours is {'above' if (leads > 0).all() else 'NOT above'}"
     text += f" ({(leads > 0).sum()} of its {len(leads)} points lie under our curve"
     text += f", {len(leads) - len(within)} past its end)."
     if len(within):
@@ -150,8 +148,8 @@ def main() -> None:
     plots.plot_format(given.plot)
     curves = curves_of(given.school, given.repeats)
     print_markdown(table(curves))
-    for alternative in list(curves)[1:]:
-        print(verdict(curves, alternative))
+    for peer in list(curves)[1:]:
+        print(verdict(curves, peer))
     draw(curves, given.school, given.plot)
 
 

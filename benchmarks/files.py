@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.graphs import generated_files
 from benchmarks.harness import Finished, Row, unbubble
-from tests.datasets import files
+from tests.support.datasets import files
 
 
 def measure(data: Path) -> Iterator[Row]:

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.harness import print_markdown
-from tests.datasets import load
+from tests.support.datasets import load
 from unbubble.algorithms.inference import METHODS
 from unbubble.algorithms.inference.calibrated import infer
 from unbubble.algorithms.inference.curve import auc_by_share
@@ -57,7 +57,7 @@ def showing(attribute: Attribute, share: float, seed: int) -> Attribute:
     return replace(attribute, codes=np.where(hidden, UNKNOWN, attribute.codes), numbers=numbers)
 
 
-class Contest(NamedTuple):
+class Comparison(NamedTuple):
     """Means over the splits. AUC counts people left unknown, abstentions too, at the base rate."""
 
     auto: float
@@ -68,7 +68,7 @@ class Contest(NamedTuple):
     abstained: float
 
 
-def contest(graph: Graph, seeds: Iterable[int], share: float = 0.2) -> Contest:
+def compare(graph: Graph, seeds: Iterable[int], share: float = 0.2) -> Comparison:
     """Set `auto` against scikit-learn's logistic regression on adjacency rows."""
     truth, rows = graph.protected[0], graph.matrix()
     figures, answers, promises = [], [], []
@@ -90,7 +90,7 @@ def contest(graph: Graph, seeds: Iterable[int], share: float = 0.2) -> Contest:
         promises.append(ours)
     auto, link, error, abstained = np.mean(figures, axis=0)
     pooled = calibration_error(np.concatenate(answers), np.concatenate(promises))
-    return Contest(auto, link, error, pooled, abstained)
+    return Comparison(auto, link, error, pooled, abstained)
 
 
 def method_rows() -> Iterator[list[str]]:
@@ -104,11 +104,11 @@ def method_rows() -> Iterator[list[str]]:
         yield [name, *(f"{low.mean:.2f} / {high.mean:.2f}" for low, high in pairs)]
 
 
-def contest_rows() -> Iterator[list[str]]:
+def comparison_rows() -> Iterator[list[str]]:
     yield ["Graph", "Splits", "`auto`", "LINK", "Gain", "Calibration error", "Pooled", "Abstained"]
     tasks = [(name, "gender", 20) for name in SCHOOLS] + [(*task, 3) for task in OTHERS]
     for name, attribute, splits in tasks:
-        found = contest(prepared(name, attribute), range(100, 100 + splits))
+        found = compare(prepared(name, attribute), range(100, 100 + splits))
         yield [
             f"{name}, {attribute}",
             str(splits),
@@ -144,7 +144,7 @@ def mixing_rows() -> Iterator[list[str]]:
 
 
 def main() -> None:
-    for rows in (method_rows(), contest_rows(), shuffled_rows(), mixing_rows()):
+    for rows in (method_rows(), comparison_rows(), shuffled_rows(), mixing_rows()):
         print_markdown(rows)
 
 

@@ -9,7 +9,7 @@ from sparse_dot_topn import sp_matmul_topn
 
 from benchmarks.graphs import generated
 from benchmarks.harness import Row, best_of
-from tests.datasets import load
+from tests.support.datasets import load
 from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.graph import Graph

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from tests.neo import Neo
+from tests.support.neo import Neo
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.connector.local_server.settings import NEWEST, OLDEST
 

@@ -1,0 +1,141 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import unbubble
+from tests.support.graphs import Hidden, random_graph
+from unbubble.algorithms.predictors.learned import nearest as nearest_module
+from unbubble.algorithms.predictors.learned.context import study
+from unbubble.algorithms.predictors.learned.network import apply, train
+from unbubble.algorithms.predictors.learned.scoring import described_pairs
+from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.graph import Edges
+
+
+def dense_weights(nearest, n):
+    weights = np.zeros((n, n))
+    np.add.at(
+        weights,
+        (np.repeat(np.arange(n), np.diff(nearest.people.indptr)), nearest.people.indices),
+        nearest.weights,
+    )
+    return weights
+
+
+def hits(hidden, **options):
+    return hidden.hits(
+        unbubble.suggest(hidden.graph, protected="gender", fairness="off", **options)
+    ).size
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_nearest_neighbour_weights_nearly_minimise_the_ridge_objective(seed):
+    graph = random_graph(seed, n=120)
+    nearest, rows = (
+        nearest_module.find_nearest(graph),
+        graph.matrix().toarray() + 3 * np.eye(graph.n),
+    )
+    weights, penalties = dense_weights(nearest, graph.n), nearest_module.penalties(graph)
+    for u in np.flatnonzero(graph.degrees):
+        chosen = np.flatnonzero(weights[u])
+        system, pull = (
+            rows[chosen] @ rows[chosen].T + np.diag(penalties[chosen]),
+            rows[chosen] @ rows[u],
+        )
+        exact, found = np.linalg.solve(system, pull), weights[u, chosen]
+        assert 2 * found @ pull - found @ system @ found > 0.98 * exact @ pull
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_features_equal_matrix_products(seed):
+    graph = random_graph(seed)
+    context, links = study(graph), graph.matrix().toarray()
+    sources, targets = np.nonzero((links + np.eye(graph.n) == 0) & (graph.degrees[:, None] > 0))
+    weights = dense_weights(context.nearest, graph.n)
+    mixture = weights @ (links + 3 * np.eye(graph.n))
+    allocation = links / np.maximum(graph.degrees, 1) @ links
+    expected = {
+        0: links @ links,
+        1: mixture,
+        2: weights,
+        3: allocation @ links,
+        4: mixture @ links,
+        6: links @ weights.T,
+        7: weights @ weights.T,
+        8: mixture @ weights.T,
+        9: allocation @ weights.T,
+        10: weights.T,
+        11: allocation,
+        13: np.maximum(weights, 0) ** 2 @ links,
+        14: links @ np.maximum(weights, 0).T ** 2,
+    }
+    features = described_pairs(context, sources.astype(np.int32), targets.astype(np.int32))
+    for column, matrix in expected.items():
+        np.testing.assert_allclose(features[:, column], matrix[sources, targets], atol=1e-4)
+
+
+def test_the_network_learns_a_ratio():
+    rng = np.random.default_rng(0)
+    features = rng.lognormal(size=(40_000, 3)).astype(np.float32) * np.float32([1000, 0.01, 1])
+    truth = 1 / (1 + (features[:, 0] / features[:, 1] / 1e5) ** -2)
+    network, chances = (
+        train(features.copy(), rng.random(len(truth)) < truth, 0),
+        np.empty(len(truth)),
+    )
+    apply(network, features, chances)
+    assert np.abs(chances - truth).mean() < 0.03
+
+
+def test_it_beats_the_plain_predictors_on_a_generated_graph():
+    hidden = Hidden(generate(2000))
+    assert hits(hidden) > max(map(hidden.plain_hits, ["adamic-adar", "resource-allocation"]))
+
+
+def test_a_plain_predictor_that_wins_the_rehearsal_is_used(monkeypatch):
+    from unbubble.algorithms.predictors import learned
+
+    monkeypatch.setattr(learned, "train", lambda x, y, seed: train(x, 1 - y, seed))
+    summary = unbubble.suggest(generate(400), protected="gender").summary
+    assert summary.predictor in learned.Learned.alternatives
+    assert f"not show learned to be better than {summary.predictor}" in summary.notes[0]
+
+
+def test_properties_serve_newcomers():
+    graph = generate(1500)
+    new = np.arange(graph.n) < 30
+    graph = graph.with_edges(
+        graph.edges.take(~new[graph.edges.sources] & ~new[graph.edges.targets])
+    )
+    city = graph.attribute("city").codes
+
+    def at_home(**options):
+        table = unbubble.suggest(graph, protected="gender", **options).suggestions
+        rows = new[table.pairs.sources]
+        assert table.columns["fallback"][rows].all()
+        return np.mean(city[table.pairs.sources[rows]] == city[table.pairs.targets[rows]])
+
+    assert at_home() < 0.3
+    assert at_home(properties=["city", "age"]) > 0.8
+
+
+def test_direction_is_learned():
+    graph = generate(1500)
+    hidden = Hidden(
+        replace(graph, directed=True).with_edges(graph.edges.joined(graph.edges.reversed()))
+    )
+    result = unbubble.suggest(hidden.graph, protected="gender", fairness="off")
+    assert hidden.hits(result).size > 0.85 * len(hidden.links.indices)
+    assert "Follows you" in result.suggestions.columns["reason"]
+
+
+def test_weights_are_learned():
+    graph = generate(1500)
+    noise = Edges(*np.random.default_rng(0).integers(graph.n, size=(2, 3 * graph.edges.size)))
+    hidden = Hidden(graph)
+    weights = np.append(np.full(hidden.graph.edges.size, 9.0), np.ones(noise.size))
+    noisy = hidden.graph.edges.joined(noise)
+    hidden.graph = graph.with_edges(noisy)
+    without = hits(hidden)
+    hidden.graph = graph.with_edges(noisy._replace(weights=weights))
+    assert hits(hidden) > 1.03 * without

@@ -1,0 +1,82 @@
+"""The product as a new user meets it: installed from a wheel, the demo, real data and the docs."""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import on_one_server
+from tests.support import datasets
+from tests.support.neo import assert_whole
+from unbubble.settings.config import Config, Connection, Job
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def test_the_demo_runs_and_ignores_other_databases():
+    elsewhere = {"NEO4J_PASSWORD": "not the demo's", "UNBUBBLE_CONFIG": "missing.toml"}
+    done = subprocess.run(
+        [sys.executable, "-m", "unbubble", "demo", "--people", "600"],
+        env=os.environ | elsewhere,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stderr
+    assert len(re.findall(r"^  1\. person \d+ ", done.stdout, re.MULTILINE)) == 3
+    assert "Accepted modred is" in done.stdout
+    assert "with decoupled" in done.stdout
+
+
+@on_one_server
+def test_the_default_job_on_a_real_school(neo):
+    graph = datasets.load("amherst41", "gender")
+    neo.load(graph)
+    neo.config(predictor="learned")
+    done = neo.cli("run")
+    assert done.returncode == 0, done.stderr
+    lists = neo.lists()
+    assert_whole(lists)
+    assert len(lists) == graph.n
+    query = re.search(r"```cypher\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
+    assert [row[0]["id"] for row in neo.query(query, id=7)] == [row["target"] for row in lists[7]]
+    (run,) = neo.runs()
+    assert run["q_before"] == pytest.approx(0.0298, abs=1e-4)
+    assert run["accepted_modred_high"] > 1
+
+
+def test_the_wheel_holds_every_file_of_the_package(tmp_path):
+    uv = shutil.which("uv", path=Path(sys.executable).parent)
+    subprocess.run([uv, "build", "--quiet", "--wheel", "--out-dir", tmp_path, ROOT], check=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        packed = set(wheel.namelist())
+    files = (path for path in (ROOT / "unbubble").rglob("*") if path.is_file())
+    assert {p.relative_to(ROOT).as_posix() for p in files if "__pycache__" not in p.parts} <= packed
+
+
+def test_the_python_page_runs():
+    text = (ROOT / "docs" / "python.md").read_text()
+    scope = {}
+    exec("".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), scope)
+    assert len(scope["columns"]["rank"]) == 3 * 34
+
+
+def test_every_setting_is_documented():
+    text = (ROOT / "docs" / "settings.md").read_text()
+    names = {*Job.model_fields, *Connection.model_fields, *Config.model_fields} - {"neo4j", "jobs"}
+    assert [name for name in names if f"`{name}`" not in text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
