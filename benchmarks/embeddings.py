@@ -67,7 +67,7 @@ def measure(data: Path) -> Iterator[Row]:
     )
 
 
-@dataclass
+@dataclass(frozen=True)
 class GensimDeepWalk(DeepWalk):
     """The same walks and link model, around gensim's skip-gram."""
 

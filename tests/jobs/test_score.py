@@ -126,7 +126,7 @@ def test_the_estimate_of_q_ref_makes_up_for_scores_that_know_nothing():
     assert estimate == pytest.approx(scored.segregation(attribute, labels).value, abs=0.02)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Parrot(LinkPredictor):
     """It knows its training links by heart, and nothing else."""
 
