@@ -266,11 +266,11 @@ def test_networkx(kind):
 
 def test_matrix():
     matrix = coo_array(([2, 1, 0, 4], ([1, 1, 0, 2], [0, 0, 2, 1])), shape=(3, 3))
-    graph = from_matrix(matrix, protected={"g": np.array([1, 2, np.nan])}, weighted=True)
+    graph = from_matrix(matrix, {"g": np.array([1, 2, np.nan])}, protected=["g"], weight="entries")
     assert (links(graph), graph.edges.weights.tolist()) == ([(0, 1), (1, 2)], [3, 4])
     assert values(graph.protected[0]) == [1, 2, None]
     assert links(from_matrix(matrix.toarray(), directed=True)) == [(1, 0), (2, 1)]
     with pytest.raises(UnbubbleError, match="2 values for 3 people"):
-        from_matrix(matrix, protected={"g": [1, 2]})
+        from_matrix(matrix, {"g": [1, 2]}, protected=["g"])
     with pytest.raises(UnbubbleError, match="square"):
         from_matrix(coo_array((2, 3)))

@@ -1,11 +1,7 @@
-"""Turn polars columns into what a graph holds. Shared by every reader."""
-
-from collections.abc import Iterable, Sequence
+"""Turn polars columns into positions and seconds. Shared by every reader."""
 
 import numpy as np
 import polars as pl
-
-from unbubble.errors import UnbubbleError, near_match
 
 ABSENT = -1
 _CLOCKS = ("", "T%H:%M:%S%.f%#z", "T%H:%M:%S%.f", "T%H:%M%#z", "T%H:%M")
@@ -56,13 +52,3 @@ def seconds_of(times: pl.Series) -> np.ndarray:
             seconds[rows] = seconds_of(parsed)
             rows, text = rows[parsed.is_null().to_numpy()], text.filter(parsed.is_null())
     return seconds
-
-
-def check_numeric(numeric: Iterable[str], attributes: Sequence[str]) -> None:
-    """Refuse a numeric attribute that is not read: misspelt, it would be taken for groups."""
-    for name in numeric:
-        if name not in attributes:
-            raise UnbubbleError(
-                f"{name!r} is listed as numeric, but is not among the attributes to read. "
-                f"{near_match(name, attributes)}"
-            )

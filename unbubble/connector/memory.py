@@ -8,63 +8,44 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from unbubble.connector.columns import check_numeric, seconds_of
+from unbubble.connector.builder import Schema, Tables, build_graph
+from unbubble.connector.columns import seconds_of
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph import Edges, Graph
-from unbubble.graph.attribute import Attribute, Value
 from unbubble.graph.attribute.values import NO_VALUE, spelling
 
 if TYPE_CHECKING:
     import networkx as nx
 
 
-def from_networkx(
-    g: "nx.Graph",
-    *,
-    protected: Sequence[str] = (),
-    properties: Sequence[str] = (),
-    numeric: Sequence[str] = (),
-    declined: Sequence[Value] = (),
-    weight: str | None = None,
-    time: str | None = None,
-) -> Graph:
-    """Convert any networkx graph whose nodes are strings or integers. Parallel edges collapse."""
-    check_numeric(numeric, [*protected, *properties])
+def from_networkx(g: "nx.Graph", **columns: Any) -> Graph:
+    """Convert any networkx graph whose nodes are strings or integers. `columns` are a Schema's."""
+    schema = Schema(**columns | {"directed": g.is_directed()})
     position = {key: place for place, key in enumerate(g)}
-    people = [data for _, data in g.nodes(data=True)]
+    nodes = [data for _, data in g.nodes(data=True)]
     links = list(g.edges(data=True))
     sources, targets = (np.array([position[e[end]] for e in links], np.int32) for end in (0, 1))
     details = [data for *_, data in links]
-
-    def attributes(names: Sequence[str]) -> list[Attribute]:
-        columns = {name: _values(people, name, "node") for name in names}
-        return _attributes(columns, len(people), numeric, declined)
-
-    weights = _weights(_values(details, weight, "edge"), weight) if weight else None
-    times = _times(_values(details, time, "edge"), time) if time else None
-    return Graph.build(
-        list(position),
-        Edges(sources, targets, weights, times),
-        directed=g.is_directed(),
-        protected=attributes(protected),
-        properties=attributes(properties),
-    )
+    weights = _weights(details, schema.weight) if schema.weight else None
+    times = _times(details, schema.time) if schema.time else None
+    people = {name: _values(nodes, name, "node") for name in schema.person_columns}
+    edges = Edges(sources, targets, weights, times)
+    return build_graph(Tables(list(position), people, edges), schema)
 
 
-def from_matrix(
-    matrix: Any,
-    *,
-    protected: Mapping[str, Sequence] = {},
-    properties: Mapping[str, Sequence] = {},
-    numeric: Sequence[str] = (),
-    declined: Sequence[Value] = (),
-    directed: bool = False,
-    weighted: bool = False,
-) -> Graph:
-    """Convert a square adjacency matrix. Keys are row numbers, and a stored zero is no link."""
+def from_matrix(matrix: Any, attributes: Mapping[str, Sequence] = {}, **columns: Any) -> Graph:
+    """Convert a square adjacency matrix. Keys are row numbers, and a stored zero is no link.
+
+    `columns` are a Schema's. With any `weight`, the entries are the weights.
+    """
     from scipy.sparse import csr_array
 
-    check_numeric(numeric, [*protected, *properties])
+    schema = Schema(**columns)
+    if absent := [name for name in schema.person_columns if name not in attributes]:
+        raise UnbubbleError(
+            f"A matrix needs attributes={{{absent[0]!r}: a value for each row}}. "
+            + near_match(absent[0], attributes)
+        )
     shape = np.shape(matrix)
     if len(shape) != 2 or shape[0] != shape[1]:
         raise UnbubbleError(
@@ -74,29 +55,9 @@ def from_matrix(
     entries = csr_array(matrix).tocoo()
     if np.isnan(entries.data).any():
         raise UnbubbleError("The matrix holds NaN. Write 0 where there is no link.")
-    edges = Edges(entries.row, entries.col, entries.data.astype(np.float64) if weighted else None)
-    return Graph.build(
-        np.arange(shape[0]),
-        edges.take(entries.data != 0),
-        directed=directed,
-        protected=_attributes(protected, shape[0], numeric, declined),
-        properties=_attributes(properties, shape[0], numeric, declined),
-    )
-
-
-def _attributes(
-    columns: Mapping[str, Sequence], n: int, numeric: Sequence[str], declined: Sequence[Value]
-) -> list[Attribute]:
-    for name, values in columns.items():
-        if len(values) != n:
-            raise UnbubbleError(
-                f"The attribute {name!r} has {len(values):,} values for {n:,} people. Give one "
-                "for each row, with None where it is unknown."
-            )
-    return [
-        Attribute.from_values(name, values, numeric=name in numeric, declined=declined)
-        for name, values in columns.items()
-    ]
+    weights = entries.data.astype(np.float64) if schema.weight else None
+    edges = Edges(entries.row, entries.col, weights).take(entries.data != 0)
+    return build_graph(Tables(np.arange(shape[0]), attributes, edges), schema)
 
 
 def _values(records: list[dict], name: str, kind: str) -> list:
@@ -106,13 +67,15 @@ def _values(records: list[dict], name: str, kind: str) -> list:
     return [record.get(name) for record in records]
 
 
-def _weights(values: list, name: str) -> np.ndarray:
+def _weights(links: list[dict], name: str) -> np.ndarray:
+    values = _values(links, name, "edge")
     if not all(value is None or isinstance(value, Real) for value in values):
         raise UnbubbleError(f"Some edges' {name!r} is not a number. Use numbers from 0 up.")
     return np.array(values, np.float64)
 
 
-def _times(values: list, name: str) -> np.ndarray:
+def _times(links: list[dict], name: str) -> np.ndarray:
+    values = _values(links, name, "edge")
     text = [v.isoformat() if isinstance(v, date) else str(v) for v in values]
     seconds = seconds_of(pl.Series(text, dtype=pl.String))
     if any(spelling(values[row]) not in NO_VALUE for row in np.flatnonzero(np.isnan(seconds))):

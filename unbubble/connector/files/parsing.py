@@ -6,9 +6,10 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
+from unbubble.connector.builder import Encoded, Schema
 from unbubble.connector.columns import ABSENT, positions_of, seconds_of
 from unbubble.connector.files.tables import Rows
-from unbubble.graph.attribute import Attribute, Value
+from unbubble.graph.attribute import Value
 from unbubble.graph.attribute.numbers import DATE
 from unbubble.graph.attribute.values import NO_VALUE, refusals, spelling
 
@@ -92,18 +93,20 @@ def labels_in(rows: Rows) -> np.ndarray:
     return labels.to_numpy()
 
 
-def attribute_in(rows: Rows, name: str, *, numeric: bool, declined: Sequence[Value]) -> Attribute:
-    """Return a column as an attribute. Each distinct text is interpreted once."""
+def values_in(rows: Rows, name: str, order: np.ndarray, schema: Schema) -> Encoded:
+    """Return a column with its rows in some order. Each distinct text is interpreted once."""
     column = rows.cells[name].fill_null("")
     firsts = column.arg_unique().to_numpy()
     distinct = column.gather(firsts)
     values = distinct.to_list()
-    if numeric:
-        values = _numeric(Rows(rows.path, distinct.to_frame(), rows.lines[firsts]), name, declined)
-    places = positions_of(column, distinct)
-    attribute = Attribute.from_distinct(name, values, places, numeric=numeric, declined=declined)
-    groups = _integers_or_text(pl.Series(attribute.groups, dtype=pl.String))
-    return replace(attribute, groups=tuple(groups))
+    if name in schema.numeric:
+        sample = Rows(rows.path, distinct.to_frame(), rows.lines[firsts])
+        values = _numeric(sample, name, schema.declined)
+    return Encoded(values, positions_of(column, distinct)[order], _typed)
+
+
+def _typed(groups: Sequence[Value]) -> tuple[Value, ...]:
+    return tuple(_integers_or_text(pl.Series(groups, dtype=pl.String)))
 
 
 def _numeric(rows: Rows, name: str, declined: Sequence[Value]) -> list[object]:

@@ -1,64 +1,48 @@
 """Graphs and pairs from CSV files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from unbubble.connector.columns import check_numeric
-from unbubble.connector.files import parsing as cells
+from unbubble.connector.builder import Schema, Tables, build_graph, concatenated
+from unbubble.connector.files import parsing
 from unbubble.connector.files.tables import Rows, read_blocks, read_rows
 from unbubble.errors import UnbubbleError
 from unbubble.graph import NO_EDGES, Edges, Graph
-from unbubble.graph.attribute import Value
 from unbubble.runtime.progress import step
 
 CHARACTERS_PER_KEY = 16
 """Blocks grow with the number of people, as each one indexes the keys anew."""
 
 
-def read_graph(
-    nodes: Path,
-    edges: Path,
-    *,
-    protected: Sequence[str] = (),
-    properties: Sequence[str] = (),
-    numeric: Sequence[str] = (),
-    declined: Sequence[Value] = (),
-    directed: bool = False,
-    weight: str | None = None,
-    time: str | None = None,
-    exclude: Path | None = None,
-) -> Graph:
-    """Read people (`id,...`), their links (`source,target`) and any pairs never to suggest."""
-    names = [*protected, *properties]
-    check_numeric(numeric, names)
+def read_graph(nodes: Path, edges: Path, exclude: Path | None = None, **columns: Any) -> Graph:
+    """Read people (`id,...`), their links (`source,target`) and any pairs never to suggest.
+
+    `columns` are a Schema's.
+    """
+    schema = Schema(**columns)
     with step("Reading the files") as counts:
-        people = read_rows(nodes, ["id", *names])
-        if people.cells.is_empty():
-            raise UnbubbleError(f"{nodes} has no rows below its header. Add one for each person.")
-        keys = cells.keys_in(people)
-        # Graph.build sorts text far more quickly when it is in order already.
-        order = keys.arg_sort().to_numpy()
-        keys = keys.gather(order)
-        attributes = [
-            cells.attribute_in(people, name, numeric=name in numeric, declined=declined).take(order)
-            for name in names
-        ]
-        links = _read_edges(edges, keys, weight, time)
-        _refuse_footer(people, keys, links)
-        del people
-        graph = Graph.build(
-            keys.to_numpy(),
-            links,
-            directed=directed,
-            protected=attributes[: len(protected)],
-            properties=attributes[len(protected) :],
-            excluded=_read_edges(exclude, keys) if exclude else NO_EDGES,
-        )
+        graph = build_graph(_fetch(nodes, edges, exclude, schema), schema)
         counts.update(people=graph.n, links=graph.edges.size)
     return graph
+
+
+def _fetch(nodes: Path, edges: Path, exclude: Path | None, schema: Schema) -> Tables:
+    rows = read_rows(nodes, ["id", *schema.person_columns])
+    if rows.cells.is_empty():
+        raise UnbubbleError(f"{nodes} has no rows below its header. Add one for each person.")
+    keys = parsing.keys_in(rows)
+    # Graph.build sorts text far more quickly when it is in order already.
+    order = keys.arg_sort().to_numpy()
+    keys = keys.gather(order)
+    people = {name: parsing.values_in(rows, name, order, schema) for name in schema.person_columns}
+    links = _read_edges(edges, keys, schema.weight, schema.time)
+    _refuse_footer(rows, keys, links)
+    excluded = _read_edges(exclude, keys) if exclude else NO_EDGES
+    return Tables(keys.to_numpy(), people, links, excluded)
 
 
 def read_pairs(path: Path, graph: Graph, *, label: bool = False) -> tuple[np.ndarray, ...]:
@@ -73,7 +57,7 @@ def read_pairs(path: Path, graph: Graph, *, label: bool = False) -> tuple[np.nda
     else:
         keys = pl.Series(graph.keys)
     parts = [
-        (*cells.ends_in(rows, keys), *([cells.labels_in(rows)] if label else []))
+        (*parsing.ends_in(rows, keys), *([parsing.labels_in(rows)] if label else []))
         for rows in _pair_blocks(path, keys, "label" if label else None)
     ]
     return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
@@ -89,14 +73,12 @@ def _read_edges(
 ) -> Edges:
     parts = []
     for rows in _pair_blocks(path, keys, weight, time):
-        ends = cells.ends_in(rows, keys)
-        weights = cells.numbers_in(rows, weight) if weight else None
+        ends = parsing.ends_in(rows, keys)
+        weights = parsing.numbers_in(rows, weight) if weight else None
         if weights is not None:
             rows.refuse(weights < 0, f"the {weight!r} is negative. Use weights from 0 up.")
-        parts.append((*ends, weights, cells.times_in(rows, time) if time else None))
-    sources, targets, *extras = zip(*parts, strict=True)
-    optional = (None if column[0] is None else np.concatenate(column) for column in extras)
-    return Edges(np.concatenate(sources), np.concatenate(targets), *optional)
+        parts.append(Edges(*ends, weights, parsing.times_in(rows, time) if time else None))
+    return concatenated(parts)
 
 
 def _refuse_footer(people: Rows, keys: pl.Series, links: Edges) -> None:

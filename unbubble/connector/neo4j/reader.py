@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
+from unbubble.connector.builder import Schema, Tables, build_graph, concatenated
 from unbubble.connector.neo4j.batches import Batches
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.secret import read_secret
 from unbubble.cypher import quoted, rule, statement
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
-from unbubble.graph.attribute import Attribute
 from unbubble.runtime.progress import step
 from unbubble.settings.config import Job
 
@@ -29,45 +29,41 @@ _KEY, _LINKS, _BARRIERS, _ATTRIBUTES = range(4)
 
 
 def read_graph(database: Database, name: str, job: Job) -> Graph:
+    schema = Schema.of(job)
     with step("Reading the graph") as counts:
-        # Keys are numbered as they are first seen, whether as a person or as the end of a link.
-        numbers: dict[Any, int] = defaultdict(count().__next__)
-        met, links, barriers = [], [], []
-        columns: dict[str, list[object]] = {c: [] for c in [*job.protected, *job.properties]}
-        for page in _pages(database, job, list(columns)):
-            met.append(_numbered(numbers, [person[_KEY] for person in page]))
-            links.append(_edges(numbers, met[-1], [person[_LINKS] for person in page], job))
-            barriers.append(_edges(numbers, met[-1], [person[_BARRIERS] for person in page]))
-            for at, column in enumerate(columns.values(), _ATTRIBUTES):
-                column.extend(person[at] for person in page)
-        if not met:
-            raise UnbubbleError(f"No {job.label} was read, so nothing was changed. Check `filter`.")
-        people, rows = np.unique(np.concatenate(met), return_index=True)
-        position = np.full(len(numbers), -1, np.int32)
-        position[people] = np.arange(len(people))
-        edges = _among(position, links)
-
-        def attributes(names: list[str]) -> list[Attribute]:
-            return [
-                Attribute.from_values(
-                    c, columns[c], numeric=c in job.numeric, declined=job.declined
-                ).take(rows)
-                for c in names
-            ]
-
-        keys = list(numbers)
-        graph = Graph.build(
-            [keys[person] for person in people.tolist()],
-            edges,
-            directed=job.directed,
-            protected=attributes(job.protected),
-            properties=attributes(job.properties),
-            excluded=_among(position, barriers),
-        )
+        tables, dropped = _fetch(database, job, schema.person_columns)
+        graph = build_graph(tables, schema)
         counts.update(people=graph.n, links=graph.edges.size)
-        if outside := sum(part.size for part in links) - edges.size:
-            counts["links_to_others_dropped"] = outside
+        if dropped:
+            counts["links_to_others_dropped"] = dropped
     return replace(graph, secret=read_secret(database))
+
+
+def _fetch(database: Database, job: Job, names: list[str]) -> tuple[Tables, int]:
+    """Return the job's columns, and how many links ended at someone who was not met."""
+    # Keys are numbered as they are first seen, whether as a person or as the end of a link.
+    numbers: dict[Any, int] = defaultdict(count().__next__)
+    met, links, barriers = [], [], []
+    columns: dict[str, list[object]] = {name: [] for name in names}
+    for page in _pages(database, job, names):
+        met.append(_numbered(numbers, [person[_KEY] for person in page]))
+        links.append(_edges(numbers, met[-1], [person[_LINKS] for person in page], job))
+        barriers.append(_edges(numbers, met[-1], [person[_BARRIERS] for person in page]))
+        for at, column in enumerate(columns.values(), _ATTRIBUTES):
+            column.extend(person[at] for person in page)
+    if not met:
+        raise UnbubbleError(f"No {job.label} was read, so nothing was changed. Check `filter`.")
+    people, rows = np.unique(np.concatenate(met), return_index=True)
+    position = np.full(len(numbers), -1, np.int32)
+    position[people] = np.arange(len(people))
+    keys = list(numbers)
+    tables = Tables(
+        [keys[person] for person in people.tolist()],
+        {name: [column[row] for row in rows.tolist()] for name, column in columns.items()},
+        _among(position, links),
+        _among(position, barriers),
+    )
+    return tables, sum(part.size for part in links) - tables.links.size
 
 
 def _pages(database: Database, job: Job, columns: list[str]) -> Iterator[list[Any]]:
@@ -145,8 +141,6 @@ def _without_text(times: list[Any]) -> list[Any]:
 
 def _among(position: np.ndarray, parts: list[Edges]) -> Edges:
     """Join the pages' edges, and keep those that end at someone who was met."""
-    sources, targets, weights, times = (
-        None if column[0] is None else np.concatenate(column) for column in zip(*parts, strict=True)
-    )
-    edges = Edges(position[sources], position[targets], weights, times)
+    edges = concatenated(parts)
+    edges = edges._replace(sources=position[edges.sources], targets=position[edges.targets])
     return edges.take(edges.targets >= 0)

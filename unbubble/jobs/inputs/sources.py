@@ -1,11 +1,12 @@
 """Turn whatever holds a graph into the one graph type, with the columns that settings name."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
-from unbubble.errors import UnbubbleError, near_match
+from unbubble.connector.builder import Schema
+from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 from unbubble.jobs.inputs.pairs import load_pairs
 from unbubble.settings import Settings
@@ -37,26 +38,18 @@ def load(source: GraphLike, settings: Settings, attributes: Columns | None = Non
             for names in (settings.protected, settings.properties)
         )
         return replace(source, protected=protected, properties=properties)
-    shared = settings.model_dump(include={"numeric", "declined"})
-    named = shared | settings.model_dump(include={"protected", "properties", "weight", "time"})
+    named = asdict(Schema.of(settings))
     if isinstance(source, Files):
         from unbubble.connector.files.reader import read_graph
 
         exclude = Path(source.exclude) if source.exclude else None
         nodes, edges = Path(source.nodes), Path(source.edges)
-        return read_graph(nodes, edges, exclude=exclude, directed=settings.directed, **named)
+        return read_graph(nodes, edges, exclude, **named)
     from unbubble.connector.memory import from_matrix, from_networkx
 
     if hasattr(source, "is_directed"):
         return from_networkx(source, **named)
-    return from_matrix(
-        source,
-        protected=_chosen(attributes or {}, settings.protected),
-        properties=_chosen(attributes or {}, settings.properties),
-        directed=settings.directed,
-        weighted=settings.weight is not None,
-        **shared,
-    )
+    return from_matrix(source, attributes or {}, **named)
 
 
 def load_job(
@@ -107,13 +100,3 @@ def _refuse_unread(source: GraphLike, settings: Settings, attributes: Columns | 
 def _refuse_idle_options(settings: Settings, given: Container[str]) -> None:
     if "infer_options" in given and settings.infer_options and settings.infer == "off":
         raise UnbubbleError("`infer_options` has no effect with inference off. Set `infer` too.")
-
-
-def _chosen(attributes: Columns, names: list[str]) -> Columns:
-    for name in names:
-        if name not in attributes:
-            raise UnbubbleError(
-                f"A matrix needs attributes={{{name!r}: a value for each row}}. "
-                + near_match(name, attributes)
-            )
-    return {name: attributes[name] for name in names}
