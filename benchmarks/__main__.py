@@ -8,7 +8,6 @@ python -m benchmarks --all
 import argparse
 import os
 from importlib import import_module
-from pathlib import Path
 
 from benchmarks.harness import Row, print_markdown
 
@@ -33,7 +32,7 @@ def main() -> None:
         parser.error(f"set UNBUBBLE_DATA (see docs/data.md), and choose from {QUICK + SLOW}")
     print_markdown([["Work", "Peer", "Ours, s", "Peer, s", "Ratio", "Target", "Note"]], end="")
     for suite in given.suites or QUICK + SLOW * given.all:
-        for row in import_module(f"benchmarks.{suite}").measure(Path(os.environ["UNBUBBLE_DATA"])):
+        for row in import_module(f"benchmarks.{suite}").measure():
             print("|", " | ".join(cells(row)), "|", flush=True)
 
 

@@ -4,18 +4,17 @@ A tenth of the edges are hidden from the product, which then runs at its default
 """
 
 import argparse
-import os
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 import unbubble
+from benchmarks.datasets import data_folder, files, load
 from benchmarks.harness import print_markdown
-from tests.support.datasets import load
-from tests.support.graphs import Hidden
+from benchmarks.holdout import Hidden
 from unbubble.algorithms.predictors.learned import Learned
 from unbubble.graph.attribute import Attribute
 from unbubble.jobs.suggest import recommend
@@ -60,7 +59,7 @@ def trial(hidden: Hidden, attribute: str, seed: int, **options) -> list[float]:
     result = unbubble.suggest(hidden.graph, protected=attribute, seed=seed, **options)
     real = hidden.accepted_modred(result, hidden.graph.attribute(attribute))
     defined = result.summary.attributes[0].differs_from_chance
-    return [hidden.hits(result).size / hidden.plain_hits(), real if defined else np.nan]
+    return [hidden.accepted(result).total / hidden.plain_hits(), real if defined else np.nan]
 
 
 def schools(repeats: int) -> Table:
@@ -106,17 +105,18 @@ def coverage(_: int) -> Table:
 def coin_flips(_: int) -> Table:
     """Protect a random column on every graph, by time where it has one."""
     yield ["Graph", "Lambda", "Hits with fairness off", "Hits lost"]
-    for folder in sorted(Path(os.environ["UNBUBBLE_DATA"]).glob("*/")):
-        graph = load(folder.name, time=True)
+    for folder in sorted(data_folder().glob("*/")):
+        timed = "timestamp" in pl.read_csv(files(folder.name)[1], n_rows=1)
+        graph = load(folder.name, time="timestamp" if timed else None)
         coins = np.random.default_rng(graph.n).integers(2, size=graph.n).tolist()
         hidden = Hidden(replace(graph, protected=(Attribute.from_values("coin", coins),)))
         off, fair = (
             unbubble.suggest(hidden.graph, protected="coin", fairness=how)
             for how in ("off", "modred")
         )
-        had, strength = hidden.hits(off).size, fair.summary.attributes[0].strength
-        lost = 1 - hidden.hits(fair).size / had
-        yield [folder.name, f"{strength:g}", f"{had:,}", f"{lost:z.1%}"]
+        had, strength = hidden.accepted(off).total, fair.summary.attributes[0].strength
+        lost = 1 - hidden.accepted(fair).total / had
+        yield [folder.name, f"{strength:g}", f"{had:,.0f}", f"{lost:z.1%}"]
 
 
 def every_set(repeats: int) -> Table:
@@ -142,7 +142,7 @@ def every_set(repeats: int) -> Table:
                 for p in (*Learned.alternatives, "learned")
             ]
             results = [recommend(hidden.graph, settings) for settings in (*off, base)]
-            recalls = [hidden.hits(r).size / len(hidden.links.indices) for r in results]
+            recalls = [hidden.accepted(r).total / len(hidden.links.indices) for r in results]
             plain.append(recalls[:-2])
             ours.append([*recalls[-2:], *map(hidden.accepted_modred, results[-2:])])
         best, mean = np.mean(plain, axis=0), np.nanmean(ours, axis=0)
@@ -163,7 +163,7 @@ def undeclared(repeats: int) -> Table:
             for method in methods:
                 result = recommend(rest, Settings(protected="gender", infer=method, seed=seed))
                 row += [
-                    hidden.hits(result).size / hidden.plain_hits(),
+                    hidden.accepted(result).total / hidden.plain_hits(),
                     hidden.accepted_modred(result, truth),
                 ]
             rows.append(row)

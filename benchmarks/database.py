@@ -12,11 +12,11 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import tomli_w
 
+from benchmarks.datasets import load
 from benchmarks.graphs import without
 from benchmarks.harness import Finished, Row, best_of, unbubble
 from benchmarks.peers import gds, plain
 from benchmarks.scoring import top_ten
-from tests.support.datasets import load
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease
@@ -30,7 +30,7 @@ JOB = Job(label="Person", key="id", relationships=["KNOWS"], protected=["gender"
 LISTS = "MATCH (a)-[:SUGGESTED]->(b) RETURN a.id, collect(b.id)"
 
 
-def measure(data: Path) -> Iterator[Row]:
+def measure() -> Iterator[Row]:
     whole = load("cornell5", "gender")
     graph = without(whole, 0.1, seed=0)
     with gds.gds_server(graph) as server, server.driver() as driver:

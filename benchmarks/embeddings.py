@@ -3,19 +3,17 @@
 python -m benchmarks.embeddings prints the tables, with UNBUBBLE_DATA set.
 """
 
-import os
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.datasets import data_folder, files, load
 from benchmarks.harness import Row, best_of, timed
-from tests.support.datasets import files, folder, load
 from unbubble.algorithms.holdout.splits import HIDDEN_SHARE, hide_edges
 from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.measures.segregation import modred, segregation
@@ -28,8 +26,7 @@ from unbubble.graph import Edges, Graph
 SEEDS = range(5)
 
 
-def measure(data: Path) -> Iterator[Row]:
-    os.environ["UNBUBBLE_DATA"] = str(data)
+def measure() -> Iterator[Row]:
     graph, labelled, _ = facebook_task(seed=0)
     ours, peer = DeepWalk(), GensimDeepWalk()
     sentences = peer.sentences(graph, np.random.default_rng(0))
@@ -89,7 +86,7 @@ class GensimDeepWalk(DeepWalk):
 
 def facebook_task(seed: int) -> tuple[Graph, Examples, Examples]:
     """Return the authors' graph, a random fifth of their examples, and the rest."""
-    table = pl.read_csv(folder("flip-facebook") / "examples.csv").cast(pl.Int32).to_numpy()
+    table = pl.read_csv(data_folder() / "flip-facebook/examples.csv").cast(pl.Int32).to_numpy()
     parts = np.split(np.random.default_rng(seed).permutation(table), [len(table) // 5])
     labelled, tested = (Examples(u, v, label == 1) for u, v, label in (p.T.copy() for p in parts))
     return load("flip-facebook", "group"), labelled, tested

@@ -15,8 +15,8 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.datasets import load
 from benchmarks.harness import print_markdown
-from tests.support.datasets import load
 from unbubble.algorithms.fairness.base import wide_quota
 from unbubble.algorithms.lists.candidates import NOBODY, Candidates
 from unbubble.graph import Edges, Graph

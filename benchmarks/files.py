@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from benchmarks.datasets import files
 from benchmarks.graphs import generated_files
 from benchmarks.harness import Finished, Row, unbubble
-from tests.support.datasets import files
 
 
-def measure(data: Path) -> Iterator[Row]:
+def measure() -> Iterator[Row]:
     yield Row("`--help`", "", min(unbubble("--help").seconds for _ in range(5)), None, "0.3 s")
     yield command("1,000 generated people", generated_files(1000), "suggest", target="3 s")
     yield command("reed98", files("reed98"), "suggest", target="3 s")

@@ -1,8 +1,11 @@
 """Print the accuracy tables of docs/inference.md.
 
-python -m benchmarks.inference_accuracy, with UNBUBBLE_DATA set.
+python -m benchmarks.inference_accuracy              every table, with UNBUBBLE_DATA set
+python -m benchmarks.inference_accuracy --splits 5   `auto` against LINK on the schools, in JSON
 """
 
+import argparse
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,8 +15,8 @@ from scipy.sparse.csgraph import connected_components
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
+from benchmarks.datasets import load
 from benchmarks.harness import print_markdown
-from tests.support.datasets import load
 from unbubble.algorithms.inference import METHODS
 from unbubble.algorithms.inference.calibrated import infer
 from unbubble.algorithms.inference.curve import auc_by_share
@@ -53,8 +56,7 @@ def showing(attribute: Attribute, share: float, seed: int) -> Attribute:
     """Return the attribute as declared by only a random share of people."""
     n = len(attribute.codes)
     hidden = np.random.default_rng(seed).permutation(n) >= share * n
-    numbers = None if attribute.numbers is None else np.where(hidden, np.nan, attribute.numbers)
-    return replace(attribute, codes=np.where(hidden, UNKNOWN, attribute.codes), numbers=numbers)
+    return replace(attribute, codes=np.where(hidden, UNKNOWN, attribute.codes))
 
 
 class Comparison(NamedTuple):
@@ -144,6 +146,13 @@ def mixing_rows() -> Iterator[list[str]]:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("--splits", type=int)
+    if splits := parser.parse_args().splits:
+        print(json.dumps({x: compare(prepared(x), range(splits))._asdict() for x in SCHOOLS}))
+        return
     for rows in (method_rows(), comparison_rows(), shuffled_rows(), mixing_rows()):
         print_markdown(rows)
 

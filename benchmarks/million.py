@@ -5,7 +5,6 @@ GDS gets a 10 GB heap, and is stopped once it has taken a fifth longer than the 
 
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from threading import Timer
 
 from neo4j.exceptions import DriverError
@@ -18,7 +17,7 @@ from unbubble.connector.local_server.server import LocalServer
 from unbubble.graph import Graph
 
 
-def measure(data: Path) -> Iterator[Row]:
+def measure() -> Iterator[Row]:
     graph = generated(1_000_000)
     with LocalServer(heap="1g", settings=gds.PAGE_CACHE).preload(graph) as server:
         ours = run(server)

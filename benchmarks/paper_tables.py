@@ -1,6 +1,7 @@
 """Tables 3 and 4 of Masrour et al. (2020), beside the published values.
 
-    python -m benchmarks.paper_tables [FOLDER ...] [--protected COLUMN] [--repeats 10]
+    python -m benchmarks.paper_tables [FOLDER ...] [--protected COLUMN]
+                                      [--repeats 10] [--rows DW FLIP ...]
 
 With no folder it takes the Dutch school and Facebook from UNBUBBLE_DATA. A folder has nodes.csv and
 edges.csv, and may have examples.csv (source,target,label), the links and non-links to test on.
@@ -8,12 +9,12 @@ Without that file the graph is split anew for each repeat.
 """
 
 import argparse
-import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from benchmarks.datasets import data_folder, table_in
 from benchmarks.harness import print_markdown
 from unbubble.algorithms.holdout.sampling import paper_split
 from unbubble.algorithms.measures.homophily import Homophily, homophily
@@ -62,10 +63,7 @@ TABLE_4 = {
 
 
 def read(folder: Path, protected: str) -> tuple[Graph, Examples | None]:
-    nodes, edges, examples = (
-        next(folder.glob(f"{name}.csv*"), folder / f"{name}.csv")
-        for name in ("nodes", "edges", "examples")
-    )
+    nodes, edges, examples = (table_in(folder, name) for name in ("nodes", "edges", "examples"))
     graph = read_graph(nodes, edges, protected=[protected])
     return graph, load_examples(examples if examples.exists() else None, graph)
 
@@ -109,10 +107,12 @@ def table_3(folders: Sequence[Path], protected: str) -> Iterator[Sequence[str]]:
         yield folder.name, *(t for ours, paper in both for t in (f"{ours:.4f}", cell(paper, "g")))
 
 
-def table_4(folder: Path, protected: str, repeats: int) -> Iterator[Sequence[str]]:
+def table_4(
+    folder: Path, protected: str, repeats: int, names: Iterable[str]
+) -> Iterator[Sequence[str]]:
     yield folder.name, "AUC", "Paper", "Modred", "Paper", "Q_ref", "Q_pred", "Accuracy"
     columns = {DUTCH: slice(0, 2), FACEBOOK: slice(2, 4)}.get(folder.name, slice(0))
-    for name, row in compare(folder, protected, repeats, METHODS).items():
+    for name, row in compare(folder, protected, repeats, names).items():
         auc, modred = TABLE_4.get(name, ())[columns] or (None, None)
         found = row.attributes[protected]
         yield (
@@ -124,18 +124,19 @@ def table_4(folder: Path, protected: str, repeats: int) -> Iterator[Sequence[str
         )
 
 
-def main(arguments: Sequence[str] | None = None) -> None:
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("folders", nargs="*", type=Path)
     parser.add_argument("--protected", default="group")
     parser.add_argument("--repeats", type=int, default=10)
-    given = parser.parse_args(arguments)
-    if given.repeats < 1 or not (given.folders or os.environ.get("UNBUBBLE_DATA")):
-        parser.error("name a folder or set UNBUBBLE_DATA, and ask for at least one repeat")
-    folders = given.folders or [Path(os.environ["UNBUBBLE_DATA"], x) for x in (DUTCH, FACEBOOK)]
+    parser.add_argument("--rows", nargs="*", choices=METHODS, default=[*METHODS], help="of Table 4")
+    given = parser.parse_args()
+    if given.repeats < 1:
+        parser.error("ask for at least one repeat")
+    folders = given.folders or [data_folder() / name for name in (DUTCH, FACEBOOK)]
     print_markdown(table_3(folders, given.protected))
     for folder in folders:
-        print_markdown(table_4(folder, given.protected, given.repeats))
+        print_markdown(table_4(folder, given.protected, given.repeats, given.rows))
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ its calibration, once the kernels are loaded. Memory is the process's peak, read
 import sys
 import time
 from collections.abc import Iterator
-from pathlib import Path
 
 from benchmarks.graphs import generated, generated_files
 from benchmarks.harness import Finished, Row, timed
@@ -20,7 +19,7 @@ from unbubble.graph import Graph
 LARGE = {"deepwalk": 30_000, "flip": 30_000}
 
 
-def measure(data: Path) -> Iterator[Row]:
+def measure() -> Iterator[Row]:
     for method in [*PREDICTORS, *METHODS]:
         for hub in (False, True):
             yield growth(method, LARGE.get(method, 1_000_000), hub)

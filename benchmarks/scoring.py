@@ -1,22 +1,21 @@
 """Everyone's top 10 by Adamic-Adar, against sparse_dot_topn on as many threads."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 from scipy.sparse import csr_matrix, diags
 from sparse_dot_topn import sp_matmul_topn
 
+from benchmarks.datasets import load
 from benchmarks.graphs import generated
 from benchmarks.harness import Row, best_of
-from tests.support.datasets import load
 from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.graph import Graph
 from unbubble.runtime.blocks import threads
 
 
-def measure(data: Path) -> Iterator[Row]:
+def measure() -> Iterator[Row]:
     yield compare("cornell5", load("cornell5"), "4x", 5)
     yield compare("1M people", generated(1_000_000), "2x", 3)
 

@@ -18,8 +18,7 @@ PEOPLE = 1_000_000
 TOLERANCE = 1e-6
 
 
-def measure(data: Path) -> Iterator[Row]:
-    """Yield the rows. The graph is generated, so `data` is not read."""
+def measure() -> Iterator[Row]:
     graph = generate(PEOPLE, undeclared=0.8)
     gender, model = graph.attribute("gender"), make_model("decoupled", tolerance=TOLERANCE)
     matrix = graph.matrix()

@@ -1,7 +1,6 @@
 """The plain predictors on files, from one million people to ten million. It needs 18 GB."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from benchmarks.files import on_files
 from benchmarks.graphs import generated_files
@@ -12,7 +11,7 @@ from unbubble.algorithms.predictors.learned import Learned
 PEOPLE = 10_000_000
 
 
-def measure(data: Path) -> Iterator[Row]:
+def measure() -> Iterator[Row]:
     words = "suggest --predictor resource-allocation"
     small, large = (on_files(generated_files(n), words) for n in (PEOPLE // 10, PEOPLE))
     yield grown(f"`{words}`, {PEOPLE:,} people", small, large)

@@ -1,11 +1,15 @@
 """The published graphs, from the folder that UNBUBBLE_DATA names."""
 
 import os
+from functools import cache
 from pathlib import Path
 
+import networkx as nx
+import numpy as np
 import polars as pl
 import pytest
 
+from unbubble.algorithms.predictors.base import Examples
 from unbubble.graph import Edges, Graph
 from unbubble.graph.attribute import Attribute
 
@@ -20,7 +24,7 @@ def folder(name):
     root = os.environ.get("UNBUBBLE_DATA")
     if not root or not (Path(root) / name).is_dir():
         (pytest.fail if os.environ.get("CI") else pytest.skip)(f"No data set {name}. {WHERE}")
-    return Path(root) / name
+    return Path(root).resolve() / name
 
 
 def files(name):
@@ -45,3 +49,21 @@ def load(name, *protected, directed=False, numeric=(), properties=(), time=False
         protected=columns(protected),
         properties=columns(properties),
     )
+
+
+@cache
+def school(name):
+    """Return the largest component of those who declared a gender, as the published studies do."""
+    whole = load(name, "gender")
+    (gender,) = whole.protected
+    twin = nx.Graph(np.column_stack(whole.edges[:2]).tolist())
+    twin.remove_nodes_from(np.flatnonzero(~gender.known))
+    people = np.sort(list(max(nx.connected_components(twin), key=len)))
+    ends = np.searchsorted(people, list(twin.edges(people.tolist())))
+    return Graph.build(whole.keys[people], Edges(*ends.T), protected=[gender.take(people)])
+
+
+def examples(name):
+    """Return the links and non-links that a data set's authors test on, in the file's order."""
+    u, v, label = pl.read_csv(folder(name) / "examples.csv").cast(pl.Int32).to_numpy().T.copy()
+    return Examples(u, v, label == 1)

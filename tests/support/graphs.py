@@ -1,5 +1,7 @@
 """Small graphs for property tests, and the ranking protocol."""
 
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 
@@ -7,7 +9,7 @@ from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.measures.segregation import modred, segregation, segregation_of
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.graph import Edges, Graph
-from unbubble.graph.attribute import Attribute
+from unbubble.graph.attribute import UNKNOWN, Attribute
 
 
 def random_graph(seed, *, directed=False, n=None):
@@ -42,6 +44,14 @@ def allowed(graph, u):
     for pair in zip(*graph.excluded[:2], strict=True):
         barred |= set(pair) if u in pair else set()
     return [v for v in range(graph.n) if v not in barred]
+
+
+def showing(attribute, share, seed):
+    """Return the attribute as declared by only a random share of people."""
+    n = len(attribute.codes)
+    shown = np.random.default_rng(seed).permutation(n) < share * n
+    numbers = np.where(shown, attribute.numbers, np.nan) if attribute.numeric else None
+    return replace(attribute, codes=np.where(shown, attribute.codes, UNKNOWN), numbers=numbers)
 
 
 class Hidden:

@@ -1,11 +1,13 @@
 """Accuracy on the four schools of Chin et al."""
 
-from functools import cache
+import json
 
 import numpy as np
 import pytest
 
-from benchmarks.inference_accuracy import SCHOOLS, compare, prepared, showing
+from tests.support.benchmarking import benchmark
+from tests.support.datasets import folder, school
+from tests.support.graphs import showing
 from unbubble.algorithms.inference.calibrated import infer
 from unbubble.algorithms.inference.curve import auc_by_share
 from unbubble.algorithms.inference.quality import calibration_error
@@ -21,7 +23,7 @@ REFERENCE = {
 # The references are means of five splits. In these two cases one split varies by 0.03, and the
 # mean of many lies 0.04 higher, although both methods equal their dense formulas.
 LOW_REFERENCES = {("amherst41", "decoupled", 0.5), ("amherst41", "two-hop", 0.5)}
-school = cache(prepared)
+SCHOOLS = list(REFERENCE)
 
 
 def test_the_graphs_are_the_published_ones():
@@ -39,10 +41,12 @@ def test_reference_auc(name):
 
 
 def test_auto_beats_link_and_is_calibrated():
-    results = [compare(school(name), range(5)) for name in SCHOOLS]
-    assert np.mean([result.auto - result.link for result in results]) > 0.01
-    assert np.mean([result.calibration_error for result in results]) < 0.05
-    assert max(result.pooled_error for result in results) < 0.05
+    schools = [folder(name).name for name in SCHOOLS]
+    printed = json.loads(benchmark("inference_accuracy", "--splits", 5))
+    results = [printed[name] for name in schools]
+    assert np.mean([result["auto"] - result["link"] for result in results]) > 0.01
+    assert np.mean([result["calibration_error"] for result in results]) < 0.05
+    assert max(result["pooled_error"] for result in results) < 0.05
 
 
 @pytest.mark.parametrize("share", [0.2, 0.7])

@@ -2,24 +2,27 @@
 
 from dataclasses import replace
 
-import networkx as nx
 import numpy as np
 import polars as pl
 import pytest
 from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
-from benchmarks import paper_tables
-from benchmarks.paper_tables import DUTCH, FACEBOOK, compare, link_chances, read
+from tests.support import datasets
+from tests.support.benchmarking import benchmark
 from tests.support.datasets import folder, load
+from tests.support.paper import FACEBOOK, judged
 from unbubble.algorithms.fairness.base import Goal
 from unbubble.algorithms.fairness.greedy import Greedy
 from unbubble.algorithms.measures.segregation import segregation_of
+from unbubble.algorithms.predictors.base import Examples
 from unbubble.cli import app
 from unbubble.graph import Edges
+from unbubble.jobs.evaluate.protocols import on_examples
 from unbubble.jobs.score import predict
 from unbubble.settings import Settings
 
+DUTCH = "flip-dutch-school"
 # On Facebook: the predictor, its AUC in Table 4, and the AUC of a plain script on all examples.
 PLAIN = {
     "Jac": ("jaccard", 0.8305, 0.8301),
@@ -28,12 +31,18 @@ PLAIN = {
 }
 
 
-@pytest.mark.parametrize(
-    ("name", "published", "digits"),
-    [(DUTCH, [0.3662, 0.5407, 0.1699], 4), (FACEBOOK, [0.050, 0.053, 0.047], 3)],
-)
-def test_table_3(name, published, digits):
-    assert [round(chance, digits) for chance in link_chances(folder(name), "group")] == published
+def printed_rows(*arguments):
+    """Return each table that the benchmark prints, as the entries of each row by its name."""
+    tables = benchmark("paper_tables", *arguments, "--repeats", 1).strip().split("\n\n")
+    lines = ((line.strip("| ").split(" | ") for line in table.splitlines()[2:]) for table in tables)
+    return [{name: entries for name, *entries in table} for table in lines]
+
+
+def test_table_3():
+    rows = printed_rows(folder(DUTCH), folder(FACEBOOK), "--rows")[0]
+    dutch, facebook = ([float(x) for x in rows[name][::2]] for name in (DUTCH, FACEBOOK))
+    assert dutch == [0.3662, 0.5407, 0.1699]
+    assert [round(chance, 3) for chance in facebook] == [0.050, 0.053, 0.047]
 
 
 def test_figure_1b():
@@ -46,7 +55,7 @@ def test_figure_1b():
 
 def scored_by(predictor):
     """Return all of Facebook's examples scored, and their labels."""
-    graph, examples = read(folder(FACEBOOK), "group")
+    graph, examples = load(FACEBOOK, "group"), datasets.examples(FACEBOOK)
     settings = Settings(protected="group", predictor=predictor)
     return predict(graph, settings, Edges(*examples[:2]), examples), examples.labels
 
@@ -59,8 +68,11 @@ def test_auc_on_all_examples(name):
 
 
 def test_table_4_on_facebook():
-    rows = compare(folder(FACEBOOK), "group", 1, [*PLAIN, "DW"])
-    areas = {name: row.accuracy["auc"].mean for name, row in rows.items()}
+    names = {row[0]: name for name, row in PLAIN.items()} | {"deepwalk:threads=1": "DW"}
+    task = load(FACEBOOK, "group"), datasets.examples(FACEBOOK), Settings(protected="group")
+    areas = {
+        names[row.predictor]: row.accuracy["auc"] for row in on_examples(*task, names, ["off"])
+    }
     assert areas.pop("DW") == pytest.approx(0.951, abs=0.004)
     assert areas == pytest.approx({name: row[1] for name, row in PLAIN.items()}, abs=0.0025)
 
@@ -81,11 +93,10 @@ def test_greedy_pays_for_its_flips_since_it_does_not_see_the_answers():
     assert 1 - q_pred / q_ref >= 0.99
 
 
-def test_one_command_prints_every_row_beside_the_published_one(capsys):
-    paper_tables.main([str(folder(DUTCH)), "--repeats", "1"])
-    lines = (line.strip("| ").split(" | ") for line in capsys.readouterr().out.splitlines())
-    rows = {name: cells for name, *cells in lines}
-    assert len(paper_tables.TABLE_4.keys() & rows) == 13
+def test_one_command_prints_every_row_beside_the_published_one():
+    rows = printed_rows(folder(DUTCH))[1]
+    bases = ("Jac", "Ad-Ad", "Pr-At", "DW")
+    assert {"FLIP", *(base + end for base in bases for end in ("", "+PEO", "+GM"))} <= rows.keys()
     published = {"Jac": 0.650, "Ad-Ad": 0.657, "Pr-At": 0.602, "Jac+GM": 0.657, "Pr-At+GM": 0.583}
     for name, area in published.items():
         ours, theirs = map(float, rows[name][:2])
@@ -94,8 +105,8 @@ def test_one_command_prints_every_row_beside_the_published_one(capsys):
 
 
 def test_a_graph_without_examples_is_split():
-    (row,) = compare(folder("facebook-ego107"), "gender", 1, ["Ad-Ad"]).values()
-    assert row.accuracy["auc"].mean == pytest.approx(PLAIN["Ad-Ad"][1], abs=0.015)
+    rows = printed_rows(folder("facebook-ego107"), "--protected", "gender", "--rows", "Ad-Ad")[1]
+    assert float(rows["Ad-Ad"][0]) == pytest.approx(PLAIN["Ad-Ad"][1], abs=0.015)
 
 
 def through_score(scratch, seed, *options):
@@ -109,13 +120,8 @@ def through_score(scratch, seed, *options):
     for place, names in (data, ("nodes", "edges")), (scratch, ("train", "pairs", "out")):
         given += [part for name in names for part in (f"--{name}", place / f"{name}.csv")]
     CliRunner().invoke(app, list(map(str, given)), catch_exceptions=False)
-    out, edges = pl.read_csv(scratch / "out.csv"), pl.read_csv(data / "edges.csv").rows()
-    groups = [set(part["id"]) for part in pl.read_csv(data / "nodes.csv").partition_by("group")]
-    q_ref, q_pred = (
-        nx.community.modularity(nx.Graph(edges + test.drop("label").filter(x == 1).rows()), groups)
-        for x in (test["label"], out["predicted"])
-    )
-    return roc_auc_score(test["label"], out["fair_score"]), (q_ref - q_pred) / abs(q_ref)
+    out, tested = pl.read_csv(scratch / "out.csv"), Examples(*test.to_numpy().T)
+    return judged(tested, out["fair_score"], out["predicted"].to_numpy())
 
 
 def test_flip_through_the_score_command(tmp_path):

@@ -8,7 +8,7 @@ import numba
 import numpy as np
 import pytest
 
-from benchmarks.inference_accuracy import showing
+from tests.support.graphs import showing
 from unbubble.algorithms.inference import METHODS, make_model
 from unbubble.algorithms.inference.calibrated import infer
 from unbubble.algorithms.inference.curve import auc_by_share

@@ -2,7 +2,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from benchmarks.inference_accuracy import prepared
+from tests.support import datasets
 from unbubble.algorithms.measures.monophily import GroupMixing, group_mixing, reading
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
@@ -25,7 +25,7 @@ def measured(pairs, values, directed=False):
 
 @pytest.mark.parametrize("school", PUBLISHED)
 def test_published_values(school):
-    graph = prepared(school)
+    graph = datasets.school(school)
     women, men = group_mixing(graph, graph.protected[0])
     found = (women.homophily, men.homophily, women.monophily, men.monophily)
     assert found == pytest.approx(PUBLISHED[school], abs=1e-6)

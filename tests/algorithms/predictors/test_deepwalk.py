@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from benchmarks.embeddings import agreement, on_facebook, ranking
 from tests.support.datasets import load
+from tests.support.paper import on_facebook
 from unbubble.algorithms.holdout.sampling import paper_split
+from unbubble.algorithms.holdout.splits import HIDDEN_SHARE, hide_edges
 from unbubble.algorithms.lists.candidates import NOBODY, Quota
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import Examples
@@ -37,6 +38,17 @@ def random_scorer(graph):
     rng = np.random.default_rng(0)
     vectors = rng.normal(size=(graph.n, 8)).astype(np.float32)
     return EmbeddingScorer.of(graph, Head.logistic(vectors, rng.normal(size=8), 0.0), rng)
+
+
+def agreement(scorer, people):
+    """Return the share of these people's true top ten that the search finds."""
+    graph, found = scorer.graph, 0
+    strangers = graph.matrix().toarray() + np.eye(graph.n) == 0
+    for u, kept in zip(people, scorer.block(Quota.top(10), people).targets, strict=True):
+        others = np.flatnonzero(strangers[u]).astype(np.int32)
+        scores = scorer.pairs(np.full_like(others, u), others)
+        found += len({*others[np.argsort(-scores, kind="stable")[:10]]} & {*kept})
+    return found / (10 * len(people))
 
 
 def test_walks_step_to_each_neighbour_alike():
@@ -161,6 +173,12 @@ def test_auc_on_the_papers_facebook_split(threads):
 
 
 def test_top_ten_on_a_real_graph():
-    recall, agreed, _ = ranking(DeepWalk(), load("amherst41", "gender"))
+    split = hide_edges(load("amherst41", "gender"), 0, share=HIDDEN_SHARE)[0]
+    scorer, n = DeepWalk().fit(split.graph), split.graph.n
+    lists, hidden = scorer.candidates(Quota.top(10)).targets, split.hidden
+    recall = np.mean(
+        [v in lists[u] for u, v in zip(*hidden.joined(hidden.reversed())[:2], strict=True)]
+    )
+    agreed = agreement(scorer, np.arange(0, n, n // 200, dtype=np.int32))
     assert recall > 0.12
     assert agreed > 0.9

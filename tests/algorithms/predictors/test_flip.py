@@ -7,7 +7,7 @@ import pytest
 import torch
 from torch.nn.functional import logsigmoid
 
-from benchmarks.embeddings import on_facebook
+from tests.support.paper import on_facebook
 from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.embedding.base import EmbeddingScorer
