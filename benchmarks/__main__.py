@@ -29,7 +29,7 @@ def main() -> None:
     parser.add_argument("--all", action="store_true")
     given = parser.parse_args()
     if "UNBUBBLE_DATA" not in os.environ or not set(given.suites) <= {*QUICK, *SLOW}:
-        parser.error(f"set UNBUBBLE_DATA (see docs/data.md), and choose from {QUICK + SLOW}")
+        parser.error(f"set UNBUBBLE_DATA (docs/research/data.md) and choose from {QUICK + SLOW}")
     print_markdown([["Work", "Peer", "Ours, s", "Peer, s", "Ratio", "Target", "Note"]], end="")
     for suite in given.suites or QUICK + SLOW * given.all:
         for row in import_module(f"benchmarks.{suite}").measure():

@@ -1,4 +1,6 @@
-"""Print the tables of docs/accuracy.md: python -m benchmarks.accuracy [--repeats 3] [TABLE ...]
+"""Print the tables of docs/research/accuracy.md.
+
+python -m benchmarks.accuracy [--repeats 3] [TABLE ...]
 
 A tenth of the edges are hidden from the product, which then runs at its default settings.
 """

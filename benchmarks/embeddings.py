@@ -1,6 +1,7 @@
-"""DeepWalk and FLIP: speed against gensim's skip-gram, and the tables of docs/embeddings.md.
+"""DeepWalk and FLIP: speed against gensim's skip-gram, and their accuracy.
 
-python -m benchmarks.embeddings prints the tables, with UNBUBBLE_DATA set.
+python -m benchmarks.embeddings prints the tables of docs/research/embeddings.md,
+with UNBUBBLE_DATA set.
 """
 
 import sys

@@ -1,4 +1,4 @@
-"""Print the accuracy tables of docs/inference.md.
+"""Print the accuracy tables of docs/research/inference.md.
 
 python -m benchmarks.inference_accuracy              every table, with UNBUBBLE_DATA set
 python -m benchmarks.inference_accuracy --splits 5   `auto` against LINK on the schools, in JSON

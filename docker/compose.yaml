@@ -1,4 +1,4 @@
-# Neo4j and the scheduler. docs/docker.md says how to make the two secret files.
+# Neo4j and the scheduler. docs/deployment.md says how to make the two secret files.
 name: unbubble
 
 services:

@@ -1,4 +1,4 @@
-# Kubernetes keeps the time here, in place of `unbubble schedule`. See docs/docker.md.
+# Kubernetes keeps the time here, in place of `unbubble schedule`. See docs/deployment.md.
 apiVersion: batch/v1
 kind: CronJob
 metadata:

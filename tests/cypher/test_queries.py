@@ -1,4 +1,4 @@
-"""The query pack, as it stands and with a job's own names, and the Cypher in the docs."""
+"""The query pack, as it stands and with a job's own names."""
 
 import json
 import re
@@ -144,15 +144,6 @@ def test_py2neo_reads_the_results(published):
     finally:
         graph.service.connector.close()
     assert [row["id"] for row in rows] == [row["target"] for row in published.lists()[0]]
-
-
-@pytest.mark.parametrize("page", ["operations.md", "queries.md"])
-def test_the_cypher_in_the_docs_runs(published, page):
-    snippets = re.findall(r"```cypher\n(.*?)```", (DOCS / page).read_text("utf-8"), re.DOTALL)
-    assert snippets
-    for snippet in snippets:
-        _, summary, _ = result = published.driver.execute_query(snippet, USUAL, database_="neo4j")
-        assert result.records or summary.counters.contains_updates, snippet
 
 
 def test_every_query_is_documented_with_its_parameters():

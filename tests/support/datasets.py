@@ -14,8 +14,9 @@ from unbubble.graph import Edges, Graph
 from unbubble.graph.attribute import Attribute
 
 WHERE = (
-    "Set UNBUBBLE_DATA to a folder of graphs. docs/data.md gives the layout and where each is "
-    "published (Facebook100: arXiv:1102.2166; snap.stanford.edu/data; the FLIP authors' repository)"
+    "Set UNBUBBLE_DATA to a folder of graphs. docs/research/data.md gives the layout and where "
+    "each is published (Facebook100: arXiv:1102.2166; "
+    "snap.stanford.edu/data; the FLIP authors' repository)"
 )
 
 

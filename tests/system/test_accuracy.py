@@ -1,7 +1,7 @@
 """What the product achieves on real graphs, with a tenth of the edges hidden from it.
 
-docs/accuracy.md has the full tables. Class year takes the same eight schools and three splits, and
-the rest one split of the four mid-sized schools.
+docs/research/accuracy.md has the full tables. Class year takes the same eight schools and three
+splits, and the rest one split of the four mid-sized schools.
 """
 
 from dataclasses import replace

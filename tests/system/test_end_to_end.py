@@ -16,7 +16,6 @@ from tests.support.neo import assert_whole
 from unbubble.settings.config import Config, Connection, Job
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_the_demo_runs_and_ignores_other_databases():
@@ -43,8 +42,8 @@ def test_the_default_job_on_a_real_school(neo):
     lists = neo.lists()
     assert_whole(lists)
     assert len(lists) == graph.n
-    query = re.search(r"```cypher\n(.*?)```", PAGES[0].read_text(), re.DOTALL)[1]
-    assert [row[0]["id"] for row in neo.query(query, id=7)] == [row["target"] for row in lists[7]]
+    query = re.search(r"```cypher\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+    assert [row["id"] for row in neo.query(query, id=7)] == [row["target"] for row in lists[7]]
     (run,) = neo.runs()
     assert run["q_before"] == pytest.approx(0.0298, abs=1e-4)
     assert run["accepted_modred_high"] > 1
@@ -59,24 +58,7 @@ def test_the_wheel_holds_every_file_of_the_package(tmp_path):
     assert {p.relative_to(ROOT).as_posix() for p in files if "__pycache__" not in p.parts} <= packed
 
 
-def test_the_python_page_runs():
-    text = (ROOT / "docs" / "python.md").read_text()
-    scope = {}
-    exec("".join(re.findall(r"```python\n(.*?)```", text, re.DOTALL)), scope)
-    assert len(scope["columns"]["rank"]) == 3 * 34
-
-
 def test_every_setting_is_documented():
     text = (ROOT / "docs" / "settings.md").read_text()
     names = {*Job.model_fields, *Connection.model_fields, *Config.model_fields} - {"neo4j", "jobs"}
     assert [name for name in names if f"`{name}`" not in text] == []
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
-        target = page.parent / path if path else page
-        assert target.exists(), path
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]

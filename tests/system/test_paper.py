@@ -127,7 +127,7 @@ def through_score(scratch, seed, *options):
 def test_flip_through_the_score_command(tmp_path):
     options = ("--predictor", "flip", "--predictor-option", "threads=1", "--fairness", "off")
     area, modred = np.mean([through_score(tmp_path, seed, *options) for seed in (0, 1)], axis=0)
-    # Table 4 has 0.8601 and 0.348. docs/paper.md says why ours are higher.
+    # Table 4 has 0.8601 and 0.348. docs/research/paper.md says why ours are higher.
     assert area == pytest.approx(0.946, abs=0.006)
     assert 0.348 <= modred <= 0.75
 

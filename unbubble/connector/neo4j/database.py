@@ -185,7 +185,7 @@ class Database:
         elif "DatabaseNotFound" in code:
             text = f"The server at {uri} has no database {name!r}. Correct `database`."
         elif ".Security." in code or "ReadOnly" in code:
-            text = f"Neo4j does not let user {user!r} do this ({code}). See docs/operations.md."
+            text = f"Neo4j does not let user {user!r} do this ({code}). See docs/deployment.md."
         elif isinstance(error, Neo4jError):
             cause = (error.message or code).splitlines()[0]
             text = f"Neo4j failed a statement: {cause} Check its log, and that it is 5.26 or later."

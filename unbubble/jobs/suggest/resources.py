@@ -29,7 +29,7 @@ class Needs:
 
 
 def estimate(people: int, links: int, settings: Settings) -> Needs:
-    """Scale the costs measured in docs/performance.md. Expect them within a factor of two."""
+    """Scale the costs in docs/research/performance.md. Expect them within a factor of two."""
     per_person, link_time, person_time = _PREDICTOR.get(settings.predictor, _PLAIN)
     k = settings.top_k
     candidates = 2 * k if settings.fairness == "off" else k * (2 + 1.5 * len(settings.protected))
