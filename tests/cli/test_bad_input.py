@@ -31,6 +31,7 @@ def people(neo):
 
 
 def assert_refused(neo, message, commands=("check", "run"), env=None):
+    neo.forget_secret()
     before = neo.query(EVERYTHING)
     for name in commands:
         command = neo.command(name) if env is None else finished(neo.folder, name, env=env)

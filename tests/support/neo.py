@@ -11,7 +11,7 @@ import tomli_w
 
 import unbubble
 from tests.support.forked import Command, finished
-from unbubble.cypher import quoted
+from unbubble.cypher import quoted, statement
 
 JOB = {
     "label": "Person",
@@ -20,6 +20,7 @@ JOB = {
     "protected": "gender",
     "predictor": "resource-allocation",
 }
+SECRET = "0" * 64
 
 
 class Neo:
@@ -46,6 +47,8 @@ class Neo:
             session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS").consume()
 
     def load(self, graph, label="Person", key="id", link="KNOWS"):
+        """Store a graph, and a fixed secret, so that randomised response is the same each time."""
+        self.query(statement("owned/secret_create"), secret=SECRET)
         label, key, link = map(quoted, (label, key, link))
         self.query(f"CREATE CONSTRAINT IF NOT EXISTS FOR (p:{label}) REQUIRE p.{key} IS UNIQUE")
         keys = graph.keys.tolist()
@@ -117,6 +120,10 @@ class Neo:
     def runs(self, job="friends"):
         text = "MATCH (r:UnbubbleRun {job: $job}) RETURN properties(r) ORDER BY r.started_at"
         return [row[0] for row in self.query(text, job=job)]
+
+    def forget_secret(self):
+        """Leave the database as it is before any job has run."""
+        self.query("MATCH (s:UnbubbleSecret) DELETE s")
 
     def with_secret(self, graph):
         """Return a graph whose randomised response is the database's."""

@@ -175,6 +175,7 @@ def test_a_collapse_in_recall_keeps_the_old_lists(people):
 
 
 def test_a_dry_run_writes_nothing(people):
+    people.forget_secret()
     assert people.run(dry_run=True).summary.suggestions == 3000
     assert people.value("MATCH (n) RETURN count(n)") == 300
     assert not people.lists()

@@ -110,6 +110,7 @@ def test_clean_removes_all_that_a_job_wrote_and_nothing_else(people):
         "MATCH (a:Person {id: 0}), (b:Person {id: 1}) "
         "CREATE (a)-[:DISMISSED {job: 'friends'}]->(b), (a)-[:SUGGESTED]->(b)"
     )
+    people.forget_secret()
     database, at_first = database_of(people), everything()
     people.run("other", top_k=2)
     with_other = everything()

@@ -103,6 +103,7 @@ def test_what_a_renamed_job_left_is_shown_and_can_be_cleaned(people, left):
 
 
 def test_one_secret_serves_every_job_until_the_last_is_cleaned(people):
+    people.forget_secret()
     database, job = database_of(people), Job(**JOB)
     people.run(dry_run=True)
     assert read_graph(database, "friends", job).secret is None and not people.value(SECRETS)
@@ -130,7 +131,7 @@ def test_first_runs_that_race_make_one_secret(neo):
             ensure_secret(lease)
 
     for _ in range(5):
-        neo.query("MATCH (s:UnbubbleSecret) DELETE s")
+        neo.forget_secret()
         with ThreadPoolExecutor(4) as pool:
             list(pool.map(first_run, "abcd"))
         assert len(neo.value(SECRETS)) == 1
