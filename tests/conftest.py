@@ -14,6 +14,10 @@ RELEASES = {"5.26": (OLDEST, 5), "newest-cypher5": (NEWEST, 5), "newest-cypher25
 CHOSEN = os.environ.get("UNBUBBLE_NEO4J", ",".join(RELEASES)).split(",")
 # For a test that no release could change. It shares the first configuration's server.
 on_one_server = pytest.mark.parametrize("server", CHOSEN[:1], indirect=True)
+# For a test of the server's conduct, whose statements other tests run in both versions of Cypher.
+on_each_release = pytest.mark.parametrize(
+    "server", list({RELEASES[name][0]: name for name in CHOSEN}.values()), indirect=True
+)
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 import unbubble
+from tests.conftest import on_one_server
 from tests.support import datasets
 from unbubble import UnbubbleError
 from unbubble.algorithms.measures.parity import parity
@@ -179,6 +180,7 @@ def test_the_command_on_18_groups():
     assert "#18 17" in text
 
 
+@on_one_server
 def test_a_job_audits_its_own_stored_suggestions(neo, monkeypatch):
     graph = generate(120, undeclared=0.1)
     neo.load(graph)

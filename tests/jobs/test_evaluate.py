@@ -7,6 +7,7 @@ from sklearn.metrics import roc_auc_score
 from typer.testing import CliRunner
 
 import unbubble
+from tests.conftest import on_one_server
 from tests.support.datasets import files
 from tests.support.reranking import graph_of, settings_of
 from unbubble import UnbubbleError
@@ -137,6 +138,7 @@ def test_the_inference_protocol_draws_auc_against_labelled_share(tmp_path):
     assert "50% labelled" in command(*given)
 
 
+@on_one_server
 def test_a_jobs_graph_is_evaluated_and_nothing_is_written(neo):
     graph = generate(200)
     neo.load(graph)

@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 import unbubble
-from tests.conftest import RELEASES
+from tests.conftest import RELEASES, on_each_release
 from tests.support.forked import BATCH
 from tests.support.neo import Neo
 from tests.support.operating import statuses, wait_for
@@ -25,11 +25,11 @@ from unbubble.jobs import suggest as line
 
 GRAPH = generate(120, undeclared=0.1)
 OUTSIDE_THE_WRITE = [
-    ("lease_take", 1),
+    ("lease/take", 1),
     ("run_start", 1),
-    ("read_page", 3),
+    ("read/page", 3),
     ("run_note", 1),
-    ("stale_owners", 1),
+    ("write/stale_owners", 1),
     ("run_finish", 1),
 ]
 
@@ -104,10 +104,14 @@ def everyone_locked(neo):
         yield
 
 
+@on_each_release
 def test_kill_9_at_twenty_points(people, proxy):
     rng = random.Random(0)
     batches = GRAPH.n // (BATCH // 9)
-    points = [*OUTSIDE_THE_WRITE, *(("publish", rng.randrange(3, batches - 2)) for _ in range(14))]
+    points = [
+        *OUTSIDE_THE_WRITE,
+        *(("write/publish", rng.randrange(3, batches - 2)) for _ in range(14)),
+    ]
     rng.shuffle(points)
     variants = [("jaccard", 9), ("preferential-attachment", 12), ("resource-allocation", 10)]
     assert all(computed(*variants[0])[p] != computed(*variants[1])[p] for p in range(GRAPH.n))
@@ -125,7 +129,7 @@ def test_kill_9_at_twenty_points(people, proxy):
         wait_for(lambda: not any(link.open for link in proxy.links))
         wait_for(lambda: not people.job_transactions())
         found = authors(people)
-        if statement == "publish":
+        if statement == "write/publish":
             killed = people.runs()[-1]
             assert killed["status"] == "running"
             assert 0 < found.count(killed["id"]) < GRAPH.n
@@ -133,13 +137,16 @@ def test_kill_9_at_twenty_points(people, proxy):
     assert_finished(people)
 
 
-@pytest.mark.parametrize("statement", ["publish", "run_finish"])
+@pytest.mark.parametrize("statement", ["write/publish", "run_finish"])
+@on_each_release
 def test_a_commit_whose_reply_is_lost_is_replayed_safely(people, proxy, statement):
     trap = proxy.trap(statement)
     with people.start_run(proxy) as run:
         trap.send()
         wait_for(
-            people.lists if statement == "publish" else lambda: "published" in statuses(people)
+            people.lists
+            if statement == "write/publish"
+            else lambda: "published" in statuses(people)
         )
         for link in proxy.links:
             link.cut()
@@ -148,6 +155,7 @@ def test_a_commit_whose_reply_is_lost_is_replayed_safely(people, proxy, statemen
     assert_finished(people)
 
 
+@on_each_release
 def test_a_restart_in_the_read_and_in_the_write_and_too_little_memory(alone):
     """These share a test because a server takes long to start."""
     server = alone.server
@@ -157,7 +165,7 @@ def test_a_restart_in_the_read_and_in_the_write_and_too_little_memory(alone):
         assert "short of memory" in run.err
         assert_finished(alone)
 
-        reading, writing = proxy.trap("read_page", 3), proxy.trap("publish", 4)
+        reading, writing = proxy.trap("read/page", 3), proxy.trap("write/publish", 4)
         with alone.start_run(proxy, predictor="jaccard", lease_seconds=600) as run:
             reading.send()
             server.kill()
@@ -179,6 +187,7 @@ def test_a_restart_in_the_read_and_in_the_write_and_too_little_memory(alone):
 
 
 @pytest.mark.parametrize("silently", [False, True])
+@on_each_release
 def test_a_connection_cut_while_idle(people, proxy, monkeypatch, silently):
     fit, idle = line.fit, []
 
@@ -206,13 +215,13 @@ def test_a_connection_cut_while_idle(people, proxy, monkeypatch, silently):
 def test_a_run_that_stalls_past_its_lease_writes_nothing_when_it_wakes(people, proxy):
     people.run()
     # Two batches are under way at a time, so it takes two traps to hold a run still.
-    late = [proxy.trap("publish", 8) for _ in range(2)]
+    late = [proxy.trap("write/publish", 8) for _ in range(2)]
     with people.start_run(proxy, predictor="jaccard", top_k=12, lease_seconds=1) as stalled:
         late[1].wait()
         stalled.signal(signal.SIGSTOP)
         wait_for(lambda: psutil.Process(stalled.pid).status() == psutil.STATUS_STOPPED)
         wait_for(lambda: not people.job_transactions())
-        halfway = [proxy.trap("publish", 3) for _ in range(2)]
+        halfway = [proxy.trap("write/publish", 3) for _ in range(2)]
         with people.start_run(proxy, predictor="preferential-attachment") as successor:
             halfway[1].wait()
             wait_for(lambda: not people.job_transactions())
@@ -232,10 +241,10 @@ def test_a_run_that_stalls_past_its_lease_writes_nothing_when_it_wakes(people, p
 
 
 def test_a_second_run_exits_when_the_holder_renews_its_lease(people, proxy):
-    early = proxy.trap("publish", 2)
+    early = proxy.trap("write/publish", 2)
     with people.start_run(proxy, lease_seconds=600) as holder:
         early.wait()
-        later = proxy.trap("publish", 3)
+        later = proxy.trap("write/publish", 3)
         with people.start_run(proxy, predictor="jaccard") as second:
             wait_for(lambda: "holds the lease" in second.err)
             early.release()

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 import unbubble
+from tests.conftest import on_one_server
 from tests.support.neo import assert_whole
 from tests.support.operating import configure
 from unbubble import UnbubbleError
@@ -42,6 +43,7 @@ def test_a_run_publishes_what_the_python_api_computes(people):
     assert {"q_after", "modred", "accepted_modred", "recall", "settings", "finished_at"} <= set(run)
 
 
+@on_one_server
 def test_stored_modred_equals_a_recomputation(people):
     people.run()
     rows = people.query("MATCH (a)-[:KNOWS]->(b) RETURN a.id, b.id, a.gender, b.gender")
@@ -125,6 +127,7 @@ def test_people_who_leave_lose_their_lists_and_their_places(people):
     assert min(map(min, lists.values())) == 11
 
 
+@on_one_server
 def test_newcomers_get_marked_fallbacks(people):
     people.query("CREATE (:Person {id: 'newcomer'})")
     people.run()
@@ -145,6 +148,7 @@ def test_string_keys_and_any_groups(people, values):
     assert_whole(people.lists())
 
 
+@on_one_server
 def test_a_shrunken_or_empty_read_keeps_the_old_lists(people):
     people.run()
     before = people.lists()
@@ -159,6 +163,7 @@ def test_a_shrunken_or_empty_read_keeps_the_old_lists(people):
     assert people.lists() != before
 
 
+@on_one_server
 def test_a_collapse_in_recall_keeps_the_old_lists(people):
     people.run()
     before = people.lists()
@@ -174,6 +179,7 @@ def test_a_collapse_in_recall_keeps_the_old_lists(people):
     assert people.run(seed=1).id, "other settings are not compared"
 
 
+@on_one_server
 def test_a_dry_run_writes_nothing(people):
     people.forget_secret()
     assert people.run(dry_run=True).summary.suggestions == 3000

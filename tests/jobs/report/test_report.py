@@ -13,6 +13,7 @@ import pytest
 from typer.testing import CliRunner
 
 import unbubble
+from tests.conftest import on_one_server
 from tests.support import datasets
 from unbubble import UnbubbleError
 from unbubble.algorithms.simulation.synthetic import generate
@@ -169,6 +170,7 @@ def test_a_past_run_takes_no_settings():
         command("friends", "--top-k", 3)
 
 
+@on_one_server
 def test_a_job_reports_its_last_published_run(neo, monkeypatch, tmp_path):
     neo.load(generate(150))
     neo.run()
