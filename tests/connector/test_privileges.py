@@ -46,4 +46,4 @@ def test_a_grant_on_the_home_graph_counts_there():
 def test_community_hides_nothing(neo):
     database = database_of(neo)
     assert hidden_types(database, ["BLOCKED"]) == []
-    assert database.value(statement("inspect/home_database")) == "neo4j"
+    assert database.value(statement("preflight/home_database")) == "neo4j"

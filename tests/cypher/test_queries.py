@@ -14,7 +14,7 @@ from unbubble import UnbubbleError
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.connector.neo4j.reader import read_graph
 from unbubble.cypher.pack import find_query, queries
-from unbubble.jobs.nightly.queries import ask
+from unbubble.jobs.query import ask
 
 DOCS = Path(__file__).parents[2] / "docs"
 USUAL = {"job": "friends", "id": 0, "other": 1, "limit": 500, "hours": 30, "declined": []}

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from unbubble import UnbubbleError
-from unbubble.jobs.nightly.starter import render
+from unbubble.jobs.init import render
 from unbubble.settings.config import Config, Connection, Job, load_config
 from unbubble.settings.validation import validated
 

@@ -2,8 +2,8 @@
 
 import unbubble
 import unbubble.cli
+import unbubble.jobs.init
 import unbubble.jobs.nightly.run
-import unbubble.jobs.nightly.starter
 from unbubble.algorithms.simulation.synthetic import generate
 
 for infer in ("off", "decoupled"):

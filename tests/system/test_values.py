@@ -17,7 +17,7 @@ from unbubble.connector.memory import from_networkx
 from unbubble.connector.neo4j import reader
 from unbubble.cypher.pack import find_query
 from unbubble.graph.attribute import Attribute
-from unbubble.jobs.nightly.queries import ask
+from unbubble.jobs.query import ask
 from unbubble.jobs.statistics.small_counts import FEWEST_PAIRS, FEWEST_PEOPLE
 
 DECLINED = ["prefer not to say", "don't ask", -1]

@@ -55,7 +55,7 @@ def _run_one(
 ) -> int:
     from unbubble.connector.neo4j.database import Database
     from unbubble.connector.neo4j.lease import LeaseError
-    from unbubble.jobs.nightly.child import Ending, enforce_time_limit
+    from unbubble.jobs.nightly.launcher import Ending, enforce_time_limit
     from unbubble.jobs.nightly.ownership import NameTaken
     from unbubble.jobs.nightly.run import AlreadyDone, run_job
     from unbubble.jobs.nightly.store import Refused

@@ -26,7 +26,7 @@ def schedule(
 ) -> None:
     """Run every job when it is due or requested, until stopped."""
     with suppress(KeyboardInterrupt), interrupted_by_signals():
-        from unbubble.jobs.nightly.child import Launcher
+        from unbubble.jobs.nightly.launcher import Launcher
         from unbubble.jobs.nightly.scheduler import serve
         from unbubble.settings.config import load_config
 
@@ -85,7 +85,7 @@ def query(
     given = {"id": id, "other": other, "limit": limit, "hours": hours, "attribute": attribute}
     from unbubble.connector.neo4j.database import Database
     from unbubble.cypher.pack import find_query, queries
-    from unbubble.jobs.nightly.queries import ask, fit
+    from unbubble.jobs.query import ask, fit
     from unbubble.settings.config import load_config
 
     if name is None:

@@ -24,8 +24,8 @@ def init(
 ) -> None:
     """Inspect a database and write a starting config. The password comes from NEO4J_PASSWORD."""
     from unbubble.connector.neo4j.database import Database
+    from unbubble.jobs.init import draft
     from unbubble.jobs.nightly.check import name_values
-    from unbubble.jobs.nightly.starter import draft
     from unbubble.settings.config import Connection
     from unbubble.settings.validation import validated
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.neo import JOB
 from unbubble import UnbubbleError
-from unbubble.connector.neo4j.runs import Standing
+from unbubble.connector.neo4j.runs import JobState
 from unbubble.jobs.nightly.cron import Cron
 from unbubble.jobs.nightly.scheduler import CronTrigger
 from unbubble.jobs.nightly.status import owed_since
@@ -78,13 +78,13 @@ def test_bad_lines_and_zones_are_refused(line, zone, words):
     ],
 )
 def test_what_is_owed(line, published, requested, settled, owed):
-    state = Standing(utc("05-10 12:00"), utc(published), utc(requested), utc(settled), None, False)
+    state = JobState(utc("05-10 12:00"), utc(published), utc(requested), utc(settled), None, False)
     assert owed_since(state, cron(line)) == utc(owed)
 
 
 def test_a_year_of_looking_every_half_hour_runs_once_a_day():
     schedule, last, runs = cron("30 2 * * *", "Europe/Berlin"), utc("01-01 00:00"), 0
     for now in [last + timedelta(minutes=30 * step) for step in range(365 * 48)]:
-        if owed_since(Standing(now, last, None, None, None, False), schedule):
+        if owed_since(JobState(now, last, None, None, None, False), schedule):
             last, runs = now, runs + 1
     assert runs == 365

@@ -11,8 +11,8 @@ from tests.conftest import on_one_server
 from tests.support.operating import GRAPH, backdate, configure, database_of, statuses
 from unbubble import UnbubbleError
 from unbubble.connector.neo4j.cleaner import clean_job
-from unbubble.connector.neo4j.lease import Lease, LeaseError, turn_of
-from unbubble.connector.neo4j.runs import settle, standing
+from unbubble.connector.neo4j.lease import Lease, LeaseError, scheduler_lease_name
+from unbubble.connector.neo4j.runs import job_state, settle
 from unbubble.cypher.pack import find_query
 from unbubble.jobs.nightly.metrics import write_metrics
 from unbubble.jobs.nightly.run import AlreadyDone, run_job
@@ -33,16 +33,16 @@ def test_a_request_is_owed_until_it_is_served_or_given_up(people):
     people.query(REQUEST, job="friends")
     people.query(REQUEST, job="other")
     assert Status.of(database, "friends", job).owed
-    due = standing(database, "friends").requested
+    due = job_state(database, "friends").requested
     run_job(database, "friends", job, due=due)
     assert people.value("MATCH (r:UnbubbleRequest) RETURN collect(r.job)") == ["other"]
     with pytest.raises(AlreadyDone):
         run_job(database, "friends", job, due=due)
     assert statuses(people) == ["published"]
-    with Lease(database, turn_of("other"), 5) as turn:
-        state = standing(database, "other")
-        assert state.tended and not state.holder
-        settle(turn, "other", state.now)
+    with Lease(database, scheduler_lease_name("other"), 5) as claim:
+        state = job_state(database, "other")
+        assert state.claimed and not state.holder
+        settle(claim, "other", state.now)
     assert not Status.of(database, "other", job).owed
 
 
@@ -116,7 +116,7 @@ def test_clean_removes_all_that_a_job_wrote_and_nothing_else(people):
     with_other = everything()
     stored = people.run(infer="one-hop", store_inferred=True).counts["inferences"]
     people.query(REQUEST, job="friends")
-    with Lease(database, turn_of("friends"), 5):
+    with Lease(database, scheduler_lease_name("friends"), 5):
         pass
     with Lease(database, "friends", 1), pytest.raises(LeaseError):
         clean_job(database, "friends", 5)

@@ -99,7 +99,7 @@ class LocalServer:
         return self
 
     def start(self) -> Self:
-        """Return once the server answers. After `stop` or `kill` it has the same port and data."""
+        """Return once the server answers. After `kill` it has the same port and data."""
         if self.pid:
             return self
         home = self._set_up()
@@ -119,29 +119,19 @@ class LocalServer:
                 self._preloaded = False
         return self
 
-    def stop(self) -> None:
-        """Shut down cleanly, which takes Neo4j some seconds, and keep the data."""
-        if self._process:
-            self._process.terminate()
-            self._wait()
-
     def kill(self) -> None:
         """End the server as a crash would, and keep the data."""
         if self._process:
             self._process.kill()
             self._wait()
 
-    def restart(self) -> None:
-        self.stop()
-        self.start()
-
     def close(self) -> None:
         """End the server at once and delete its data."""
         self.kill()
         if self.home:
             shutil.rmtree(self.home, ignore_errors=True)
-            self._janitor.kill()
-            self._janitor.communicate()
+            self._cleanup.kill()
+            self._cleanup.communicate()
         self.home, self._fresh, self._preloaded = None, True, False
 
     def _set_up(self) -> Path:
@@ -160,8 +150,8 @@ class LocalServer:
         self._java = self._java or JAVA
         self._jars = self._jars or neo4j_jars(self.version)
         home = Path(tempfile.mkdtemp(prefix="unbubble-neo4j-"))
-        self._janitor = subprocess.Popen(
-            [sys.executable, "-IS", Path(__file__).with_name("janitor.py"), home],
+        self._cleanup = subprocess.Popen(
+            [sys.executable, "-IS", Path(__file__).with_name("cleanup.py"), home],
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
@@ -212,18 +202,18 @@ class LocalServer:
                 stderr=subprocess.STDOUT,
                 start_new_session=True,
             )
-        self._tell_janitor(self._process.pid)
+        self._tell_cleanup(self._process.pid)
 
     def _wait(self) -> int:
         assert self._process
         status = self._process.wait()
         self._process = None
-        self._tell_janitor(0)
+        self._tell_cleanup(0)
         return status
 
-    def _tell_janitor(self, pid: int) -> None:
-        assert self._janitor.stdin
-        os.write(self._janitor.stdin.fileno(), b"%d\n" % pid)
+    def _tell_cleanup(self, pid: int) -> None:
+        assert self._cleanup.stdin
+        os.write(self._cleanup.stdin.fileno(), b"%d\n" % pid)
 
     def _output(self) -> str:
         assert self.home

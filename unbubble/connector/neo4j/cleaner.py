@@ -5,7 +5,7 @@ from collections.abc import Container
 
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.inferred import forget_inferences, inferring_jobs
-from unbubble.connector.neo4j.lease import Lease, drop_constraints, turn_of
+from unbubble.connector.neo4j.lease import Lease, drop_constraints, scheduler_lease_name
 from unbubble.connector.neo4j.publisher import drop_stale_lists
 from unbubble.connector.neo4j.secret import drop_secret
 from unbubble.cypher import statement
@@ -22,15 +22,14 @@ def stored_jobs(
 
     With `quick`, the suggestions are scanned only if there are more than the records account for.
     """
-    standing, published, listing = database.read(statement("owned/list_sizes"))[0]
+    standing, published, listing = database.read(statement("ownership/list_sizes"))[0]
     if standing > published or not quick:
-        listing = database.value(statement("owned/list_jobs"))
+        listing = database.value(statement("ownership/jobs_with_lists"))
+    recorded = database.value(statement("ownership/jobs_with_records"))
     kinds = {
         "lists": listing,
         "inferences": inferring_jobs(database, lambda job: job not in besides),
-        "records": {
-            str(job).partition(".")[0] for job in database.value(statement("owned/clean_jobs"))
-        },
+        "records": {str(job).partition(".")[0] for job in recorded},
     }
     found = defaultdict(list)
     for kind, jobs in kinds.items():
@@ -48,7 +47,7 @@ def clean_job(database: Database, name: str, lease_seconds: float) -> dict[str, 
         counts["inferences"] = forget_inferences(lease, allowed=[])
         counts["requests"] = _delete(lease, "UnbubbleRequest", name)
         counts["run_records"] = _delete(lease, "UnbubbleRun", name)
-        _delete(lease, "UnbubbleLease", turn_of(name))
+        _delete(lease, "UnbubbleLease", scheduler_lease_name(name))
         lease.discard()
     if not stored_jobs(database):
         drop_secret(database)
@@ -57,7 +56,7 @@ def clean_job(database: Database, name: str, lease_seconds: float) -> dict[str, 
 
 
 def _delete(lease: Lease, label: str, name: str) -> int:
-    text, total = statement("owned/clean_nodes", owner=label), 0
+    text, total = statement("ownership/delete_nodes", owner=label), 0
     while deleted := lease.write(text, name=name, most=_NODES_PER_BATCH):
         total += deleted
     return total

@@ -111,7 +111,7 @@ class Database:
         if _pool_is_full(error):
             return POOL_SECONDS if OutOfDatabaseMemory in _handled.get() else PATIENCE_SECONDS
         # A server that never answered is misconfigured; one that stops answering may be restarting.
-        return PATIENCE_SECONDS if self._reached and _passing(error) else 0
+        return PATIENCE_SECONDS if self._reached and _transient(error) else 0
 
     def _attempt(self, mode: str, text: str, parameters: dict[str, object]) -> list[neo4j.Record]:
         run = self._watched if mode == neo4j.WRITE_ACCESS else self._run
@@ -232,7 +232,7 @@ def _pool_is_full(error: BaseException | None) -> bool:
     return "MemoryPoolOutOfMemory" in _code(error) and "transaction.max" not in str(error)
 
 
-def _passing(error: BaseException | None) -> bool:
+def _transient(error: BaseException | None) -> bool:
     if not isinstance(error, Neo4jError | DriverError) or _too_large(error):
         return False
     code = _code(error)

@@ -11,6 +11,7 @@ from collections.abc import Callable
 import numpy as np
 
 from unbubble.connector.neo4j.batches import Batches
+from unbubble.connector.neo4j.catalog import names_in
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.connector.neo4j.publisher import cypher_values, sweep
@@ -18,7 +19,6 @@ from unbubble.cypher import quoted, statement
 from unbubble.graph import Graph
 from unbubble.graph.attribute import Attribute
 from unbubble.settings.config import Job
-from unbubble.settings.validation import is_spliceable
 
 _PEOPLE_PER_BATCH = 5_000
 _STAMP = re.compile(r"unbubble\.(?P<job>[^.]+)\.(?P<attribute>.+)\.run")
@@ -43,7 +43,7 @@ def inferring_jobs(database: Database, wanted: Callable[[str], bool]) -> list[st
     """Return those of the wanted jobs that have an inference on someone."""
 
     def held(job: str, attribute: str) -> bool:
-        text = statement("write/inferred_holders", unwanted="true", **_names(job, attribute))
+        text = statement("inferred/holders", unwanted="true", **_names(job, attribute))
         return bool(database.value(text, most=1))
 
     return [
@@ -54,9 +54,9 @@ def inferring_jobs(database: Database, wanted: Callable[[str], bool]) -> list[st
 
 
 def _ever_stored(database: Database) -> dict[str, list[str]]:
-    """Return each job's attributes. Neo4j remembers a property's name after its last use."""
+    """Return the attributes that each job has inferred at any time."""
     attributes = defaultdict(list)
-    for name in filter(is_spliceable, database.read(statement("inspect/names"))[0]["properties"]):
+    for name in names_in(database).properties:
         if found := _STAMP.fullmatch(name):
             attributes[found["job"]].append(found["attribute"])
     return attributes
@@ -82,7 +82,7 @@ def _write(lease: Lease, job: Job, keys: np.ndarray, attribute: Attribute) -> in
     else:
         values, chances = np.array(attribute.groups, object)[guesses.argmax(1)], guesses.max(1)
     names = _names(lease.job, attribute.name)
-    text = statement("write/inferred_write", job, attribute=quoted(attribute.name), **names)
+    text = statement("inferred/write", job, attribute=quoted(attribute.name), **names)
 
     def write(rows: slice) -> int:
         return lease.write(
@@ -98,9 +98,7 @@ def _write(lease: Lease, job: Job, keys: np.ndarray, attribute: Attribute) -> in
 
 def _remove(lease: Lease, attribute: str, unwanted: str) -> int:
     places = {"unwanted": unwanted, **_names(lease.job, attribute)}
-    find, remove = (
-        statement(f"write/inferred_{verb}", None, **places) for verb in ("holders", "remove")
-    )
+    find, remove = (statement(f"inferred/{verb}", None, **places) for verb in ("holders", "remove"))
     return sweep(lease, find, remove)
 
 

@@ -2,10 +2,12 @@
 
 import time
 from contextlib import suppress
+from itertools import filterfalse
 from secrets import token_hex
 from threading import Event, Thread
 from typing import Any, Self
 
+from unbubble.connector.neo4j.catalog import indexed
 from unbubble.connector.neo4j.database import Database, Locked
 from unbubble.cypher import statement
 from unbubble.errors import UnbubbleError
@@ -38,10 +40,9 @@ class Lease:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._done.set()
         # If this fails the lease lapses by itself.
         with suppress(UnbubbleError):
-            self.database.write(statement("lease/release"), **self._identity)
+            self._end("REMOVE lease.run, lease.expires")
 
     def write(
         self, body: str, reading: str = "RETURN null AS found", /, **parameters: object
@@ -70,15 +71,16 @@ class Lease:
 
     def discard(self) -> None:
         """Delete the lease's node, which otherwise stays for the next run."""
+        self._end("DELETE lease")
+
+    def _end(self, action: str) -> None:
         self._done.set()
-        self.database.write(statement("lease/discard"), **self._identity)
+        self.database.write(statement("lease/end", action=action), **self._identity)
 
     def _take(self) -> None:
-        seen = None
+        text, seen = statement("lease/take"), None
         while True:
-            holder, expires, left = self.database.write(statement("lease/take"), **self._identity)[
-                0
-            ]
+            holder, expires, left = self.database.write(text, **self._identity)[0]
             if holder == self.run:
                 return
             if seen is None:
@@ -102,29 +104,30 @@ class Lease:
                 log.debug("The lease was not renewed: %s", error)
 
 
-def turn_of(job: str) -> str:
-    """Name the lease that a scheduler holds while it tends a job. No job's name has a dot."""
+def scheduler_lease_name(job: str) -> str:
+    """Name the lease by which a scheduler claims a job. No job's name has a dot."""
     return f"{job}.schedule"
 
 
 def drop_constraints(database: Database) -> None:
-    for label, key in _UNIQUE.items():
-        database.write(statement("lease/constraint_drop", name=f"{label}_{key}"))
+    for label in _UNIQUE:
+        database.write(_about_constraint("drop", label))
 
 
 def _ensure_constraints(database: Database) -> None:
-    def missing() -> list[tuple[str, str]]:
-        unique = {
-            tuple(row[:2]) for row in database.read(statement("inspect/indexes")) if row["isUnique"]
-        }
-        return [pair for pair in _UNIQUE.items() if pair not in unique]
+    def exists(label: str) -> bool:
+        index = indexed(database, label).get(_UNIQUE[label])
+        return index is not None and index["isUnique"]
 
-    for label, key in missing():
+    for label in filterfalse(exists, _UNIQUE):
         try:
-            database.write(
-                statement("lease/constraint", name=f"{label}_{key}", owner=label, property=key)
-            )
+            database.write(_about_constraint("create", label))
         except UnbubbleError:
             # Two first runs can race to create it.
-            if (label, key) in missing():
+            if not exists(label):
                 raise
+
+
+def _about_constraint(verb: str, label: str) -> str:
+    key = _UNIQUE[label]
+    return statement(f"lease/{verb}_constraint", name=f"{label}_{key}", owner=label, property=key)

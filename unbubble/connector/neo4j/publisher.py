@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 
 from unbubble.connector.neo4j.batches import Batches
+from unbubble.connector.neo4j.catalog import names_in
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.cypher import quoted, statement
 from unbubble.graph import Edges
 from unbubble.runtime.progress import step
 from unbubble.settings.config import Job
-from unbubble.settings.validation import is_spliceable
 
 # Writing locks both ends, so transactions are kept to a fraction of a second.
 RELATIONSHIPS_PER_BATCH = 2_500
@@ -28,10 +28,11 @@ def publish(
     # `rank` is counted at write time, so that it has no gaps where someone has left since the read.
     names = [name for name in columns if name != "rank"]
     fields = ", ".join(f"{quoted(name)}: $c{at}[i]" for at, name in enumerate(names))
-    gone = "".join(f", {quoted(name)}: null" for name in _dropped(lease, columns))
+    earlier = filter(_OURS.fullmatch, names_in(lease.database).properties)
+    gone = "".join(f", {quoted(name)}: null" for name in earlier if name not in columns)
     texts = (
-        statement("write/publish", job, columns=fields, gone=gone),
-        statement("write/publish_check", job),
+        statement("lists/publish", job, columns=fields, gone=gone),
+        statement("lists/check_pairs", job),
     )
     starts = np.searchsorted(pairs.sources, np.arange(len(keys) + 1, dtype=pairs.sources.dtype))
 
@@ -55,19 +56,15 @@ def publish(
     return counts
 
 
-def _dropped(lease: Lease, columns: Mapping[str, np.ndarray]) -> list[str]:
-    """Return the properties that an earlier run may have written, and this one does not."""
-    names = lease.database.read(statement("inspect/names"))[0]["properties"]
-    return [
-        name
-        for name in names
-        if _OURS.fullmatch(name) and name not in columns and is_spliceable(name)
-    ]
-
-
 def drop_stale_lists(lease: Lease) -> int:
     """Delete every suggestion of the job that the lease's run did not publish; return how many."""
-    return sweep(lease, statement("write/stale_owners"), statement("write/drop_stale"))
+    return delete_suggestions(lease, "s.run <> $run")
+
+
+def delete_suggestions(lease: Lease, unwanted: str) -> int:
+    """Delete the job's suggestions, (a)-[s]->(b), that meet a condition; return how many."""
+    find, delete = (statement(f"lists/{name}", unwanted=unwanted) for name in ("owners", "delete"))
+    return sweep(lease, find, delete)
 
 
 def sweep(lease: Lease, find: str, remove: str) -> int:

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from neo4j import Record
 from neo4j.time import DateTime
 
 from unbubble.connector.neo4j.database import Database
-from unbubble.connector.neo4j.lease import Lease, turn_of
+from unbubble.connector.neo4j.lease import Lease, scheduler_lease_name
 from unbubble.cypher import statement
 from unbubble.errors import UnbubbleError
 
@@ -17,7 +16,7 @@ FORMAT = 1
 
 
 @dataclass(frozen=True)
-class Standing:
+class JobState:
     """Where a job stands. All times are the server's."""
 
     now: datetime
@@ -29,7 +28,7 @@ class Standing:
     """Schedulers are done with everything that was due by then, published or not."""
     holder: str | None
     """The run that holds the lease."""
-    tended: bool
+    claimed: bool
     """Whether a scheduler is running the job, or waiting to try it again."""
 
     @property
@@ -38,14 +37,14 @@ class Standing:
         return max(filter(None, (self.published, self.settled)), default=None)
 
 
-def standing(database: Database, job: str) -> Standing:
-    (row,) = database.read(statement("runs/standing"), job=job, turn=turn_of(job))
-    return Standing(**native(row))
+def job_state(database: Database, job: str) -> JobState:
+    (row,) = database.read(statement("runs/job_state"), job=job, claim=scheduler_lease_name(job))
+    return JobState(**native(row))
 
 
-def settle(turn: Lease, job: str, moment: datetime) -> None:
+def settle(scheduler: Lease, job: str, moment: datetime) -> None:
     """Tell every scheduler that what was due or requested by `moment` needs no more attempts."""
-    turn.write(statement("runs/settle"), name=job, moment=moment)
+    scheduler.write(statement("runs/settle"), name=job, moment=moment)
 
 
 def start_run(lease: Lease, properties: Mapping[str, object]) -> None:
@@ -61,30 +60,18 @@ def finish_run(lease: Lease, properties: Mapping[str, object], keep: int) -> Non
     lease.write(statement("runs/finish"), properties=dict(properties), keep=keep)
 
 
-def recent_runs(
-    database: Database,
-    job: str,
-    most: int,
-    *,
-    status: str | None = None,
-    fingerprint: str | None = None,
-) -> list[dict[str, Any]]:
-    """Return the properties of a job's runs, newest first."""
-    rows = database.read(
-        statement("runs/recent"), job=job, most=most, status=status, fingerprint=fingerprint
-    )
-    return _records(rows, job)
-
-
-def last_writer(database: Database, job: str) -> dict[str, Any] | None:
-    """Return the newest run that has written lists or inferences, even if only some."""
-    return next(iter(_records(database.read(statement("runs/last_writer"), job=job), job)), None)
-
-
-def _records(rows: list[Record], job: str) -> list[dict[str, Any]]:
+def recent_runs(database: Database, job: str, most: int, **wanted: object) -> list[dict[str, Any]]:
+    """Return the properties of a job's runs, newest first. `last_run` has the filters."""
+    filters = {"status": None, "fingerprint": None, "wrote": False} | wanted
+    rows = database.read(statement("runs/recent"), job=job, most=most, **filters)
     if any(row["run"].get("format", FORMAT) > FORMAT for row in rows):
         raise UnbubbleError(f"A newer Unbubble has run the job {job!r} here. Upgrade this one.")
     return [native(row["run"]) for row in rows]
+
+
+def last_run(database: Database, job: str, **wanted: object) -> dict[str, Any] | None:
+    """Return the newest run with a `status` or `fingerprint`, or that `wrote`, if only in part."""
+    return next(iter(recent_runs(database, job, 1, **wanted)), None)
 
 
 def native(row: Mapping[str, Any]) -> dict[str, Any]:

@@ -11,13 +11,13 @@ from unbubble.cypher import statement
 
 
 def read_secret(database: Database) -> str | None:
-    return database.value(statement("owned/secret_read"))
+    return database.value(statement("secret/read"))
 
 
 def ensure_secret(lease: Lease) -> None:
     if read_secret(lease.database) is None:
-        lease.write(statement("owned/secret_create"), secret=token_hex(32))
+        lease.write(statement("secret/create"), secret=token_hex(32))
 
 
 def drop_secret(database: Database) -> None:
-    database.write(statement("owned/secret_drop"))
+    database.write(statement("secret/drop"))

@@ -20,7 +20,7 @@ def read_standing_lists(
     """Yield the suggested pairs among `keys`, by position, and their ranks, a page at a time."""
     people = keys.tolist()
     position = {key: at for at, key in enumerate(people)}
-    text = statement("read/lists", job)
+    text = statement("lists/read", job)
 
     def read(rows: slice) -> tuple[Edges, np.ndarray]:
         places, ends, ranks = database.read(text, job=name, people=people[rows])[0]

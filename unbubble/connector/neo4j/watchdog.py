@@ -51,12 +51,12 @@ class Watchdog:
 
     def _look(self) -> bool:
         """End the transaction if it is held up by anything but a job; return whether it is open."""
-        rows = self._run(statement("lease/transactions"), {})
+        rows = self._run(statement("watchdog/transactions"), {})
         own = next((row for row in rows if row["tag"] == self.tag), None)
         if own and own["waited"] >= _LONGEST_WAIT_MILLISECONDS:
             # The status reads "Blocked by: [neo4j-transaction-7, neo4j-transaction-9]".
             blockers = set(re.findall(r"[^\s\[]+-transaction-\d+", own["status"]))
             if blockers - {row["id"] for row in rows}:
                 self.gave_way = True
-                self._run(statement("lease/terminate"), {"id": own["id"]})
+                self._run(statement("watchdog/terminate"), {"id": own["id"]})
         return own is not None

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from unbubble.connector.neo4j.inferred import forget_outsiders
 from unbubble.connector.neo4j.lease import Lease
-from unbubble.connector.neo4j.publisher import sweep
-from unbubble.cypher import rule, statement
+from unbubble.connector.neo4j.publisher import delete_suggestions
+from unbubble.cypher import rule
 from unbubble.settings.config import Job
 
 
@@ -22,10 +22,6 @@ def withdraw(lease: Lease, versions: Sequence[Job]) -> int:
 
     people = any_version([rule.eligible(job, "a", "b") for job in versions])
     pairs = dict.fromkeys(rule.unbarred(job, "a", "b") for job in versions)
-    stands = " AND ".join([people, *pairs])
-    find, remove = (
-        statement(f"write/{name}", stands=stands) for name in ("withdraw_owners", "withdraw")
-    )
-    removed = sweep(lease, find, remove)
+    removed = delete_suggestions(lease, f"NOT ({' AND '.join([people, *pairs])})")
     forget_outsiders(lease, any_version([rule.member(job, "a") for job in versions]))
     return removed

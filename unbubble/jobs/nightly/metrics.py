@@ -25,12 +25,12 @@ _FROM_RECORD = {
     "fallbacks": "Fallbacks among those suggestions",
     "recall": "Share of hidden links that the rehearsal found",
     "q_before": "Modularity of the links",
-    "modred": "Modred if every suggestion were accepted",
-    "accepted_modred": "Modred of the suggestions that hit hidden links",
+    "modred": "Suggested modred: if every suggestion were accepted",
+    "accepted_modred": "Accepted modred: of the suggestions that hit hidden links",
     "real_offered": "Suggestions that the last published run replaced",
     "real_accepted": "Replaced suggestions that had become links",
     "real_acceptance_rate": "Share of replaced suggestions that had become links",
-    "real_accepted_modred": "Modred of the suggestions that became links",
+    "real_accepted_modred": "Real modred: of the suggestions that became links",
 }
 _HELP = {
     _ENDED: "When the last run ended",

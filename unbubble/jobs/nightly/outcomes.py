@@ -11,9 +11,8 @@ from unbubble.algorithms.measures.accepted import Accepted
 from unbubble.algorithms.measures.homophily import same_and_cross
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.connector.neo4j.lease import Lease
-from unbubble.connector.neo4j.runs import note_run
+from unbubble.connector.neo4j.runs import last_run, note_run
 from unbubble.connector.neo4j.standing_lists import read_standing_lists
-from unbubble.cypher import statement
 from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.jobs.statistics.small_counts import enough
 from unbubble.runtime.progress import step
@@ -27,15 +26,13 @@ def real_outcomes(lease: Lease, job: Job, graph: Graph) -> dict[str, Any]:
     Replacing them destroys the evidence, so the figures are first saved as `counted`. If this run
     then dies, the next takes them over. Either way one published run reports them, once.
     """
-    figures = {}
-    for (counted,) in lease.database.read(statement("runs/counted"), job=lease.job):
-        if counted is not None:
-            figures = json.loads(counted)
-        else:
-            with step("Counting accepted suggestions"):
-                figures = tally(
-                    graph, read_standing_lists(lease.database, lease.job, job, graph.keys)
-                )
+    if not (last := last_run(lease.database, lease.job, wrote=True)):
+        figures = {}
+    elif "counted" in last:
+        figures = json.loads(last["counted"])
+    else:
+        with step("Counting accepted suggestions"):
+            figures = tally(graph, read_standing_lists(lease.database, lease.job, job, graph.keys))
     note_run(lease, {"counted": json.dumps(figures)})
     return figures
 

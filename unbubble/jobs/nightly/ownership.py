@@ -11,7 +11,7 @@ from typing import Any
 
 from unbubble.connector.neo4j.cleaner import stored_jobs
 from unbubble.connector.neo4j.database import Database
-from unbubble.connector.neo4j.runs import last_writer
+from unbubble.connector.neo4j.runs import last_run
 from unbubble.cypher import rule, statement
 from unbubble.errors import UnbubbleError
 from unbubble.settings.config import Config, Job
@@ -47,13 +47,13 @@ def unowned(database: Database, config: Config) -> list[Stored]:
 
 def as_last_written(database: Database, name: str, job: Job) -> Job | None:
     """Return the job with the rule under which its standing lists were written."""
-    run = last_writer(database, name)
+    run = last_run(database, name, wrote=True)
     return _as_run(job, run) if run else None
 
 
 def require_own(database: Database, name: str, job: Job) -> None:
     """Raise if the name's last run was for other people, and this is not an edit of its config."""
-    if not (run := last_writer(database, name)):
+    if not (run := last_run(database, name, wrote=True)):
         return
     before = _as_run(job, run)
     if _people(before) == _people(job) or _is_edit(database, run, before, job):
@@ -84,7 +84,7 @@ def _is_edit(database: Database, run: dict[str, Any], before: Job, job: Job) -> 
 
 
 def _shared(database: Database, job: Job, other: Job) -> tuple[int, int]:
-    (row,) = database.read(statement("owned/shared_people", job, other=rule.member(other, "a")))
+    (row,) = database.read(statement("ownership/shared_people", job, other=rule.member(other, "a")))
     return row["people"], row["shared"]
 
 

@@ -10,7 +10,7 @@ from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.inferred import forget_inferences, inferring_jobs, store_inferences
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.connector.neo4j.publisher import drop_stale_lists
-from unbubble.connector.neo4j.runs import finish_run, note_run, recent_runs, standing, start_run
+from unbubble.connector.neo4j.runs import finish_run, job_state, last_run, note_run, start_run
 from unbubble.connector.neo4j.secret import ensure_secret
 from unbubble.connector.neo4j.withdrawal import withdraw
 from unbubble.errors import UnbubbleError
@@ -69,15 +69,15 @@ def run_job(
         if not force:
             # Another config's run may have ended while this one waited for the lease.
             require_own(database, name, job)
-        if due and (served := standing(database, name).served) and served >= due:
+        if due and (served := job_state(database, name).served) and served >= due:
             raise AlreadyDone(f"Job {name} has already run for {due:%Y-%m-%d %H:%M:%S %Z}.")
         try:
-            cut_short = any(map(_was_cut_short, recent_runs(database, name, 1)))
+            last = last_run(database, name)
             start_run(lease, _identity(job) | {"due": due})
             forget_inferences(lease, allowed=job.protected if _stores_inferences(job) else [])
             checked = checked or _preflight(database, job)
-            if cut_short:
-                # Whatever ended that run before it could do this may end this one too.
+            if last and last["status"] != "published" and "withdrawn" not in last:
+                # That run was cut short before it could do this, and this one may be too.
                 _withdraw(lease, job, checked)
             ensure_secret(lease)
             done = _work(JobStore(database, name, job, lease, force))
@@ -93,7 +93,7 @@ def run_job(
 
 
 def _has_run(database: Database, name: str) -> bool:
-    return bool(recent_runs(database, name, 1) or inferring_jobs(database, name.__eq__))
+    return bool(last_run(database, name) or inferring_jobs(database, name.__eq__))
 
 
 def _preflight(database: Database, job: Job) -> Literal[True]:
@@ -109,10 +109,6 @@ def _identity(job: Job) -> dict[str, object]:
         "config_file": job.origin.file,
         "host": job.origin.host,
     }
-
-
-def _was_cut_short(run: dict[str, Any]) -> bool:
-    return run["status"] != "published" and "withdrawn" not in run
 
 
 def _withdraw(lease: Lease, job: Job, checked: bool) -> int:
@@ -160,7 +156,7 @@ def _finish(lease: Lease, job: Job, started: float, record: dict[str, Any]) -> N
     finish_run(lease, record, job.keep_runs)
     fields = {key: value for key, value in record.items() if key not in ("summary", "counted")}
     with suppress(UnbubbleError):
-        for run in recent_runs(lease.database, lease.job, 1, status="published"):
+        if run := last_run(lease.database, lease.job, status="published"):
             fields["last_success"] = run["finished_at"].isoformat()
     log.info(
         "Run %s of %s: %s after %.1f s",

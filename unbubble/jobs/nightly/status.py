@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from typing import Any, Self
 
 from unbubble.connector.neo4j.database import Database
-from unbubble.connector.neo4j.runs import Standing, recent_runs, standing
+from unbubble.connector.neo4j.runs import JobState, job_state, recent_runs
 from unbubble.jobs.nightly.cron import Cron
 from unbubble.settings.config import Job
 
@@ -14,7 +14,7 @@ _BULKY = ("summary", "settings", "counted")
 _LONGEST_HOURS = 1e6
 
 
-def owed_since(state: Standing, cron: Cron | None) -> datetime | None:
+def owed_since(state: JobState, cron: Cron | None) -> datetime | None:
     """Return the time of a missed due time or an open request, if a run is owed.
 
     A job that has a schedule and has never run is owed one now.
@@ -44,7 +44,7 @@ class Status:
     def of(cls, database: Database, name: str, job: Job, most: int = 5) -> Self:
         cron = Cron.of(name, job)
         # Read first, so that a run which ends meanwhile is not taken for one that died.
-        state = standing(database, name)
+        state = job_state(database, name)
         runs = [_closed(_brief(run), state) for run in recent_runs(database, name, max(most, 2))]
         ended = next((run["status"] for run in runs if run["status"] != "running"), None)
         published = next(map(_brief, recent_runs(database, name, 1, status="published")), None)
@@ -92,7 +92,7 @@ class Status:
         return f"  {_when(run['started_at'])}  {run['status']:<9}  {text}".rstrip()
 
 
-def _closed(run: dict[str, Any], state: Standing) -> dict[str, Any]:
+def _closed(run: dict[str, Any], state: JobState) -> dict[str, Any]:
     """Show a run that died as failed, which its record says only once the next run starts."""
     if run["status"] == "running" and run["id"] != state.holder and run["started_at"] <= state.now:
         return run | {"status": "failed", "error": "It died, and its lease has lapsed."}

@@ -8,7 +8,7 @@ from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.connector.neo4j.publisher import publish
 from unbubble.connector.neo4j.reader import read_graph
-from unbubble.connector.neo4j.runs import recent_runs
+from unbubble.connector.neo4j.runs import last_run
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 from unbubble.jobs.nightly.outcomes import real_outcomes
@@ -38,7 +38,7 @@ class JobStore(Store):
 
     def read(self) -> Graph:
         graph = read_graph(self.database, self.name, self.job)
-        for run in self._last_published():
+        if run := self._last_published():
             for what, now in (("people", graph.n), ("links", graph.edges.size)):
                 if now < run[what] / 2:
                     raise Refused(
@@ -49,12 +49,12 @@ class JobStore(Store):
 
     def check(self, recall: float | None) -> None:
         """Compare two measured recalls. Nothing is under half of a stored 0 or NaN."""
-        for run in self._last_published(fingerprint(self.job)):
-            if recall is not None and recall < run.get("recall", 0) / 2:
-                raise Refused(
-                    f"The rehearsal's recall is {recall:.3f}, under half of the last published "
-                    f"run's {run['recall']:.3f}. {_KEPT}"
-                )
+        run = self._last_published(fingerprint(self.job))
+        if run and recall is not None and recall < run.get("recall", 0) / 2:
+            raise Refused(
+                f"The rehearsal's recall is {recall:.3f}, under half of the last published "
+                f"run's {run['recall']:.3f}. {_KEPT}"
+            )
 
     def publish(self, suggestions: Suggestions) -> None:
         if lease := self.lease:
@@ -62,10 +62,10 @@ class JobStore(Store):
             self.outcomes = real_outcomes(lease, self.job, graph)
             self.counts = publish(lease, self.job, graph.keys, pairs, suggestions.columns)
 
-    def _last_published(self, settings: str | None = None) -> list[dict[str, Any]]:
+    def _last_published(self, settings: str | None = None) -> dict[str, Any] | None:
         if self.force:
-            return []
-        return recent_runs(self.database, self.name, 1, status="published", fingerprint=settings)
+            return None
+        return last_run(self.database, self.name, status="published", fingerprint=settings)
 
 
 def fingerprint(job: Job) -> str:

@@ -1,10 +1,9 @@
 """Check a job against its database, before anything is written."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
+from unbubble.connector.neo4j import catalog
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.preflight.link_types import check_types, require_links
 from unbubble.connector.neo4j.reader import link_numbers, link_value
@@ -14,7 +13,6 @@ from unbubble.graph.attribute import Attribute, Value, spelling
 from unbubble.graph.attribute.values import NO_VALUE
 from unbubble.settings.config import Job
 
-MOST_VALUES = 200
 _REFUSAL = re.compile(
     r"(prefer|rather|choose|wish|want).*not|(not|n't|no) (wish|want|say|answer|stat|disclos|specif|"
     r"given|respon)|declin|refus|undisclos|unspecif|withh[eo]ld|^(private|unknown|n/a|\?+|-+)$"
@@ -33,12 +31,8 @@ class Census:
 
 def preflight(database: Database, job: Job) -> Census:
     """Raise the first fault that would stop the job; otherwise say what it would read."""
-    labels, types, properties = database.read(statement("inspect/names"))[0]
-    if job.label not in labels:
-        raise UnbubbleError(
-            f"No node has the label {job.label!r}. "
-            + near_match(job.label, (name for name in labels if not name.startswith("Unbubble")))
-        )
+    labels, types, properties = catalog.names_in(database)
+    require_label(job.label, labels)
     warnings = check_types(database, job, types)
     people, links = _check_people(database, job)
     _check_key(database, job)
@@ -48,29 +42,19 @@ def preflight(database: Database, job: Job) -> Census:
             _check_link_property(database, job, name, dates, properties)
     unlisted = {}
     for name in [*job.protected, *job.properties]:
-        values = distinct_values(database, job, name)
+        values = catalog.distinct_values(database, job, name)
         numeric = name in job.numeric
         attribute = Attribute.from_values(name, values, numeric=numeric, declined=job.declined)
         if name in job.protected:
             attribute.require_variety()
             if found := refusals(values, [*job.declined, *NO_VALUE]):
-                unlisted[name] = holders(database, job, name, found)
+                unlisted[name] = catalog.holders(database, job, name, found)
     return Census(people, links, warnings, unlisted)
 
 
-def holders(database: Database, job: Job, name: str, values: Sequence[Value]) -> dict[Any, int]:
-    """Count the people who have each of these values."""
-    text = statement("inspect/value_holders", job, property=quoted(name))
-    return {row[0]: row[1] for row in database.read(text, values=values)}
-
-
-def distinct_values(database: Database, job: Job, name: str) -> list[Value]:
-    text = statement("inspect/distinct_values", job, property=quoted(name))
-    return database.value(text, most=MOST_VALUES)
-
-
-def node_properties(database: Database, label: str) -> list[str]:
-    return sorted(database.value(statement("inspect/node_properties", label=quoted(label))))
+def require_label(label: str, labels: list[str]) -> None:
+    if label not in labels:
+        raise UnbubbleError(f"No node has the label {label!r}. {near_match(label, labels)}")
 
 
 def refusals(values: list[Value], declined: list[Value]) -> list[str]:
@@ -87,13 +71,13 @@ def refusals(values: list[Value], declined: list[Value]) -> list[str]:
 def _check_people(database: Database, job: Job) -> tuple[int, int]:
     names = [*job.protected, *job.properties]
     counts = ", ".join(f"count(a.{quoted(name)})" for name in names)
-    census = statement("inspect/census", job, counts=counts)
+    census = statement("preflight/census", job, counts=counts)
     people, keyed, well_keyed, links, having = database.read(census)[0]
     empty = [
         name for name, count in zip([job.key, *names], [keyed, *having], strict=True) if not count
     ]
     if empty:
-        known = node_properties(database, job.label)
+        known = catalog.node_properties(database, job.label)
         for name in [*job.filter, *empty]:
             if name not in known:
                 raise UnbubbleError(
@@ -118,19 +102,18 @@ def _check_link_property(
     database: Database, job: Job, name: str, dates: bool, known: list[str]
 ) -> None:
     text = statement(
-        "inspect/link_sample", job, property=quoted(name), value=link_value(name, dates=dates)
+        "preflight/link_sample", job, property=quoted(name), value=link_value(name, dates=dates)
     )
     if not (sample := database.value(text)):
-        offer = near_match(name, set(known) - {name})
-        raise UnbubbleError(f"No link has the property {name!r}. {offer}")
+        remedy = near_match(name, set(known) - {name})
+        raise UnbubbleError(f"No link has the property {name!r}. {remedy}")
     link_numbers(sample, name, dates=dates)
 
 
 def _check_key(database: Database, job: Job) -> None:
-    indexes = database.read(statement("inspect/indexes"))
-    index = next((row for row in indexes if tuple(row[:2]) == (job.label, job.key)), None)
+    index = catalog.indexed(database, job.label).get(job.key)
     if index is None or not index["isUnique"]:
-        repeated = database.value(statement("inspect/repeated_key", job))
+        repeated = database.value(statement("preflight/repeated_key", job))
         if repeated is not None:
             raise UnbubbleError(
                 f"More than one {job.label} has {job.key} = {repeated!r}: the key has duplicates. "

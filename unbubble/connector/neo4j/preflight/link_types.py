@@ -2,31 +2,18 @@
 
 from difflib import get_close_matches
 
+from unbubble.connector.neo4j.catalog import OUR_TYPES, types_between
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.preflight.privileges import hidden_types
-from unbubble.cypher import quoted, rule, statement
+from unbubble.cypher import rule, statement
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.settings.config import Job
-from unbubble.settings.validation import is_spliceable
-
-_OURS = ("SUGGESTED", "DISMISSED")
-
-
-def types_between(database: Database, label: str, types: list[str]) -> dict[str, int]:
-    """Return the application's types that join two nodes of a label, each with a rough count."""
-    found = {}
-    for name in sorted(set(filter(is_spliceable, types)).difference(_OURS)):
-        place = {"label": quoted(label), "type": quoted(name)}
-        count = database.value(statement("inspect/link_count", None, **place))
-        if count and database.value(statement("inspect/links_within", None, **place)):
-            found[name] = count
-    return found
 
 
 def check_types(database: Database, job: Job, types: list[str]) -> list[str]:
     """Refuse a type that is hidden or may be misnamed, and warn of one that is merely unused."""
     listed = [*job.relationships, *job.exclude]
-    hidden = hidden_types(database, [*listed, *_OURS])
+    hidden = hidden_types(database, [*listed, *OUR_TYPES])
     if hidden:
         raise UnbubbleError(
             f"User {database.connection.user!r} may not see every {hidden[0]!r} relationship, so "
@@ -34,7 +21,7 @@ def check_types(database: Database, job: Job, types: list[str]) -> list[str]:
             "role, and revoke any DENY."
         )
     used = types_between(database, job.label, [name for name in listed if name in types])
-    absent = [name for name in listed if name not in (*used, *_OURS, *job.not_yet_used)]
+    absent = [name for name in listed if name not in (*used, *OUR_TYPES, *job.not_yet_used)]
     linked = not used.keys().isdisjoint(job.relationships)
     if linked and not absent:
         return []
@@ -62,7 +49,7 @@ def check_types(database: Database, job: Job, types: list[str]) -> list[str]:
 
 
 def require_links(database: Database, job: Job) -> None:
-    text = statement("inspect/any_link", job, eligible=rule.eligible(job, "a", "b"))
+    text = statement("catalog/any_link", job, condition=rule.eligible(job, "a", "b"))
     if job.filter and not database.value(text):
         raise UnbubbleError("No link joins two people who pass `filter`. Loosen it.")
 

@@ -28,11 +28,11 @@ class Privilege(NamedTuple):
 def hidden_types(database: Database, types: list[str]) -> list[str] | None:
     """Return the types that the user cannot see in full, or None if the server will not say."""
     try:
-        edition, name = database.read(statement("inspect/edition"))[0]
+        edition, name = database.read(statement("preflight/edition"))[0]
         if edition == "community":
             return []
-        privileges = [Privilege(*row) for row in database.read(statement("inspect/privileges"))]
-        at_home = database.value(statement("inspect/home_database")) == name
+        privileges = [Privilege(*row) for row in database.read(statement("preflight/privileges"))]
+        at_home = database.value(statement("preflight/home_database")) == name
     except UnbubbleError:
         return None
     return [kind for kind in types if not may_traverse(privileges, kind, name, at_home=at_home)]

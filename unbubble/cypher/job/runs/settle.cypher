@@ -1,7 +1,7 @@
 // Here $job is the name of the schedulers' lease, and $name the job's.
-MATCH (turn:UnbubbleLease {job: $job})
-SET turn.settled = $moment
-WITH turn
+MATCH (scheduler:UnbubbleLease {job: $job})
+SET scheduler.settled = $moment
+WITH scheduler
 OPTIONAL MATCH (request:UnbubbleRequest {job: $name})
 WHERE request.requested_at <= $moment
 DELETE request

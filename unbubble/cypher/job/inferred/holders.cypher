@@ -1,4 +1,4 @@
-// The ids are only hints: see inferred_remove.
+// The ids are only hints: see inferred/remove.
 MATCH (a)
 WHERE a.{{stamp}} IS NOT NULL AND ({{unwanted}})
 WITH a LIMIT $most

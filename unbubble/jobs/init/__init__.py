@@ -10,16 +10,9 @@ import numpy as np
 import tomli_w
 from jinja2 import Environment, StrictUndefined
 
+from unbubble.connector.neo4j import catalog
 from unbubble.connector.neo4j.database import Database
-from unbubble.connector.neo4j.preflight import (
-    MOST_VALUES,
-    distinct_values,
-    holders,
-    node_properties,
-    refusals,
-)
-from unbubble.connector.neo4j.preflight.link_types import types_between
-from unbubble.cypher import statement
+from unbubble.connector.neo4j.preflight import refusals, require_label
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph.attribute import Attribute
 from unbubble.graph.attribute.checks import require_usable
@@ -34,23 +27,22 @@ _ONE_WAY = ("follow", "subscrib")
 
 
 @dataclass(frozen=True)
-class Starter:
+class Draft:
     text: str
     job: Job
     refusals: dict[str, int]
     """The values under `declined`, and how many people hold each."""
 
 
-def draft(database: Database, label: str | None, protected: str | None) -> Starter:
+def draft(database: Database, label: str | None, protected: str | None) -> Draft:
     """Guess the people, their key, their links and an attribute, and note what else is there."""
-    labels, types, _ = database.read(statement("inspect/names"))[0]
-    labels = [name for name in filter(is_spliceable, labels) if not name.startswith("Unbubble")]
-    if label is not None and label not in labels:
-        raise UnbubbleError(f"No node has the label {label!r}. {near_match(label, labels)}")
+    labels, types, _ = catalog.names_in(database)
+    if label is not None:
+        require_label(label, labels)
     label, among = _people_and_links(database, [label] if label else labels, types)
     barriers = [name for name in among if _resembles(name, _BARRIERS)]
     links = [name for name in among if name not in barriers][:1] or among[:1]
-    names = node_properties(database, label)
+    names = catalog.node_properties(database, label)
     names = [name for name in filter(is_spliceable, names) if not name.startswith("unbubble.")]
     key = _key(database, label, names)
     given = {
@@ -69,7 +61,7 @@ def draft(database: Database, label: str | None, protected: str | None) -> Start
         name: validated(Job, given | {"protected": name})
         for name in ([protected] if protected else others)
     }
-    values = {name: distinct_values(database, job, name) for name, job in jobs.items()}
+    values = {name: catalog.distinct_values(database, job, name) for name, job in jobs.items()}
     usable = [name for name, job in jobs.items() if _are_groups(database, job, values[name])]
     usable.sort(key=lambda name: (not _resembles(name, _SENSITIVE), len(values[name])))
     if not (protected := protected or next(iter(usable), None)):
@@ -83,13 +75,13 @@ def draft(database: Database, label: str | None, protected: str | None) -> Start
         other_links=[name for name in among if name not in links + barriers],
         other_attributes=[name for name in usable if name != protected],
     )
-    return Starter(text, job, holders(database, job, protected, declined))
+    return Draft(text, job, catalog.holders(database, job, protected, declined))
 
 
 def render(job: Job, **context: Any) -> str:
     templates = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     templates.filters["toml"] = _toml
-    source = (files(__package__) / "config.toml.jinja").read_text("utf-8")
+    source = (files(__name__) / "config.toml.jinja").read_text("utf-8")
     return templates.from_string(source).render(
         job=job, default=Settings(protected=["x"]), **context
     )
@@ -107,7 +99,7 @@ def _people_and_links(
     """Return the likeliest label for people, and the types that join its nodes, commonest first."""
     found = []
     for label in labels:
-        if counts := types_between(database, label, types):
+        if counts := catalog.types_between(database, label, types):
             among = sorted(counts, key=counts.__getitem__, reverse=True)
             found.append((_resembles(label, _PEOPLE), sum(counts.values()), label, among))
     if not found:
@@ -119,17 +111,15 @@ def _people_and_links(
 
 
 def _key(database: Database, label: str, names: list[str]) -> str:
-    rows = [row for row in database.read(statement("inspect/indexes")) if row["label"] == label]
-    unique = {row["property"] for row in rows if row["isUnique"]}
-    indexed = {row["property"] for row in rows}
+    indexes = catalog.indexed(database, label)
     if not names:
         raise UnbubbleError(f"{label} nodes have no properties. Give each a unique key.")
     return max(
         names,
         key=lambda name: (
-            name in unique,
+            name in indexes and indexes[name]["isUnique"],
             name.lower().endswith(("id", "key")),
-            name in indexed,
+            name in indexes,
             -len(name),
         ),
     )
@@ -137,10 +127,12 @@ def _key(database: Database, label: str, names: list[str]) -> str:
 
 def _are_groups(database: Database, job: Job, values: list[Any]) -> bool:
     """Tell whether the job's attribute is a set of groups that a run would accept."""
-    if len(values) >= MOST_VALUES or not all(isinstance(value, str | int) for value in values):
+    if len(values) >= catalog.MOST_VALUES or not all(
+        isinstance(value, str | int) for value in values
+    ):
         return False
     (name,) = job.protected
-    counts = holders(database, job, name, values)
+    counts = catalog.holders(database, job, name, values)
     places = np.repeat(np.arange(len(counts)), np.array(list(counts.values()), int))
     attribute = Attribute.from_distinct(name, list(counts), places, declined=refusals(values, []))
     try:

@@ -1,4 +1,4 @@
-// Replaces the lists of the people that publish_check found. Relationships that stay are updated
+// Replaces the lists of the people that lists/check_pairs found. Relationships that stay are updated
 // in place, which is much the cheaper and keeps the application's properties; a null removes one
 // of ours. The old lists are read under the lease, so a replay is safe.
 UNWIND found AS person

@@ -52,7 +52,7 @@ def _key(database: Database, job: Job, text: str) -> int | str:
     # Quotes pick out the string "42" where the integer 42 is a key too.
     if len(text) > 1 and text[0] == text[-1] == '"':
         keys.append(text[1:-1])
-    found = database.value(statement("inspect/find_key", job), keys=keys)
+    found = database.value(statement("catalog/find_key", job), keys=keys)
     if not found:
         raise UnbubbleError(f"No {job.label} has {job.key} = {text!r}. Check the key.")
     return min(found, key=keys.index)

@@ -9,7 +9,7 @@ CALL () {
   RETURN max(request.requested_at) AS requested
 }
 OPTIONAL MATCH (lease:UnbubbleLease {job: $job})
-OPTIONAL MATCH (turn:UnbubbleLease {job: $turn})
-RETURN datetime() AS now, published, requested, turn.settled AS settled,
+OPTIONAL MATCH (scheduler:UnbubbleLease {job: $claim})
+RETURN datetime() AS now, published, requested, scheduler.settled AS settled,
        CASE WHEN lease.expires >= timestamp() THEN lease.run END AS holder,
-       coalesce(turn.expires >= timestamp(), false) AS tended
+       coalesce(scheduler.expires >= timestamp(), false) AS claimed

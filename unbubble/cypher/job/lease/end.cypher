@@ -3,4 +3,4 @@ SET lease.locked = true
 REMOVE lease.locked
 WITH lease
 WHERE lease.run = $run
-DELETE lease
+{{action}}

@@ -1,6 +1,0 @@
-MATCH (lease:UnbubbleLease {job: $job})
-SET lease.locked = true
-REMOVE lease.locked
-WITH lease
-WHERE lease.run = $run
-REMOVE lease.run, lease.expires
