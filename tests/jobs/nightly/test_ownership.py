@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
 import pytest
+from neo4j import Session
 
 import unbubble
 from tests.conftest import on_one_server
@@ -119,6 +120,21 @@ def test_one_secret_serves_every_job_until_the_last_is_cleaned(people):
     assert read_graph(database, "renamed", job).secret == secret
     clean_job(database, "renamed", 5)
     assert not people.value(SECRETS)
+
+
+def test_the_secret_is_in_no_statement_or_parameter(neo, monkeypatch):
+    sent, run = [], Session.run
+    monkeypatch.setattr(
+        Session,
+        "run",
+        lambda self, *given: sent.append(" ".join(map(str, given))) or run(self, *given),
+    )
+    with Lease(database_of(neo), "friends", 60) as lease:
+        ensure_secret(lease)
+    monkeypatch.undo()
+    (secret,) = neo.value(SECRETS)
+    assert any("MERGE (secret" in text for text in sent)
+    assert not any(secret in text for text in sent)
 
 
 @on_one_server

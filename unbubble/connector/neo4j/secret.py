@@ -3,8 +3,6 @@
 A database has one, for all its jobs: two draws for the same people could be averaged.
 """
 
-from secrets import token_hex
-
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.cypher import statement
@@ -16,7 +14,7 @@ def read_secret(database: Database) -> str | None:
 
 def ensure_secret(lease: Lease) -> None:
     if read_secret(lease.database) is None:
-        lease.write(statement("secret/create"), secret=token_hex(32))
+        lease.write(statement("secret/create"))
 
 
 def drop_secret(database: Database) -> None:
