@@ -149,6 +149,11 @@ def test_an_unused_exclude_type_can_be_confirmed(people):
     assert "Warning" not in people.command("check").out
 
 
+def test_harmless_types_do_not_stop_a_job_whose_exclude_type_is_unused(people):
+    people.query("MATCH (a)-[r:BLOCKED]->(b) DELETE r CREATE (a)-[:FOLLOWS]->(b)-[:LIKES]->(a)")
+    assert people.run(exclude=["BLOCKED"]).id
+
+
 def test_types_that_join_no_two_people_stop_nothing(people):
     people.query(
         "MATCH (a)-[r:BLOCKED]->(b) DELETE r "

@@ -1,5 +1,6 @@
 """What a database holds: its names, its indexes, its links and the values of its properties."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -60,3 +61,12 @@ def distinct_values(database: Database, job: Job, name: str) -> list[Value]:
 
 def node_properties(database: Database, label: str) -> list[str]:
     return sorted(database.value(statement("catalog/node_properties", label=quoted(label))))
+
+
+def words_of(name: str) -> list[str]:
+    """Split a name in any naming style.
+
+    >>> words_of("HAS_BLOCKED"), words_of("hasBlocked")
+    (['has', 'blocked'], ['has', 'blocked'])
+    """
+    return [word.lower() for word in re.split(r"[\W_]|(?<=[a-z])(?=[A-Z])", name) if word]

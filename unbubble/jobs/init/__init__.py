@@ -1,6 +1,5 @@
 """Look at a database and write a starting config for it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -148,5 +147,4 @@ def _resembles(name: str, stems: Sequence[str]) -> bool:
     >>> [_resembles(name, ["block"]) for name in ("HAS_BLOCKED", "hasBlocked", "UNBLOCKED")]
     [True, True, False]
     """
-    words = re.split(r"[\W_]|(?<=[a-z])(?=[A-Z])", name)
-    return any(word.lower().startswith(tuple(stems)) for word in words)
+    return any(word.startswith(tuple(stems)) for word in catalog.words_of(name))

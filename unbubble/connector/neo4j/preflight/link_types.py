@@ -1,13 +1,21 @@
 """Check a job's relationship types against those that join people in its database."""
 
+import re
 from difflib import get_close_matches
 
-from unbubble.connector.neo4j.catalog import OUR_TYPES, types_between
+from unbubble.connector.neo4j.catalog import OUR_TYPES, types_between, words_of
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.preflight.privileges import hidden_types
 from unbubble.cypher import rule, statement
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.settings.config import Job
+
+_HARMLESS = re.compile(
+    r"(follow|subscrib|friend|know|lik|lov|messag|chat|email|call|view|visit|invit|work|manag"
+    r"|mention|tag{1,2}|repl|comment|endors|recommend|refer{1,2}|mentor|connect|contact|colleag"
+    r"|meet|met|marr)(e|s|es|ed|y|ies|ied|ue|er|ing|ship|ion|ation)?s?"
+)
+_FILLERS = {"is", "has", "of", "to", "with", "for", "by", "on", "sent", "user", "profile"}
 
 
 def check_types(database: Database, job: Job, types: list[str]) -> list[str]:
@@ -31,14 +39,12 @@ def check_types(database: Database, job: Job, types: list[str]) -> list[str]:
             f"{_unused(job, job.relationships[0])}, so there are no links to read. Correct "
             f"`relationships` or `label`. {near_match(job.relationships[0], unlisted)}"
         )
-    folded = [name.casefold() for name in unlisted]
     for name in absent:
         confirm = "If the name is right, add it to the job's `not_yet_used`."
-        # A block may go by any word, in any language, so likeness is no test for `exclude`.
-        if unlisted and (name in job.exclude or get_close_matches(name.casefold(), folded, 1, 0.8)):
+        meant = [other for other in unlisted if may_mean(name, other, barrier=name in job.exclude)]
+        if meant:
             raise UnbubbleError(
-                f"{_unused(job, name)}, but another type does. "
-                f"{near_match(name, unlisted)} {confirm}"
+                f"{_unused(job, name)}, but another type does. {near_match(name, meant)} {confirm}"
             )
         if hidden is None and name in job.exclude:
             raise UnbubbleError(
@@ -46,6 +52,24 @@ def check_types(database: Database, job: Job, types: list[str]) -> list[str]:
                 f"{database.connection.user!r} may see it. Check the user's role. {confirm}"
             )
     return [f"{_unused(job, name)} yet. Check its spelling." for name in absent]
+
+
+def may_mean(unused: str, other: str, *, barrier: bool) -> bool:
+    """Tell whether a listed type that is not in use may be a wrong name for one that is."""
+    alike = bool(get_close_matches(unused.casefold(), [other.casefold()], 1, 0.8))
+    if not barrier:
+        return alike
+    # A block may go by any word, in any language, so only what is known to be harmless passes.
+    if not (stems := _harmless_stems(other)):
+        return True
+    negated = any(word.startswith(("un", "dis")) for word in words_of(unused))
+    return stems == _harmless_stems(unused) or (alike and not negated)
+
+
+def _harmless_stems(name: str) -> set[str]:
+    """Return the stems of a name whose every word is harmless, and otherwise none."""
+    found = [_HARMLESS.fullmatch(word) for word in words_of(name) if word not in _FILLERS]
+    return {match[1] for match in found if match} if all(found) else set()
 
 
 def require_links(database: Database, job: Job) -> None:
