@@ -11,7 +11,7 @@ import tomli_w
 
 import unbubble
 from tests.support.forked import Command, finished
-from unbubble.cypher import quoted, statement
+from unbubble.cypher import quoted
 
 JOB = {
     "label": "Person",
@@ -48,7 +48,9 @@ class Neo:
 
     def load(self, graph, label="Person", key="id", link="KNOWS"):
         """Store a graph, and a fixed secret, so that randomised response is the same each time."""
-        self.query(statement("owned/secret_create"), secret=SECRET)
+        self.query(
+            "MERGE (s:UnbubbleSecret {name: 'randomised response'}) SET s.value = $v", v=SECRET
+        )
         label, key, link = map(quoted, (label, key, link))
         self.query(f"CREATE CONSTRAINT IF NOT EXISTS FOR (p:{label}) REQUIRE p.{key} IS UNIQUE")
         keys = graph.keys.tolist()

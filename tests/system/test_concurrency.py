@@ -149,7 +149,7 @@ def test_a_run_beside_a_busy_application(neo, monkeypatch):
 
     monkeypatch.setattr(Database, "read", read_amid_changes)
     monkeypatch.setattr(Database, "write", write_amid_changes)
-    monkeypatch.setattr(JobStore, "write/publish", tell_and_publish)
+    monkeypatch.setattr(JobStore, "publish", tell_and_publish)
     monkeypatch.setattr(reader, "PAGE", 50)
     monkeypatch.setattr(publisher, "RELATIONSHIPS_PER_BATCH", 300)
     with Loop(app.step) as writer, Loop(poll) as poller:
@@ -203,7 +203,7 @@ def test_people_who_are_deleted_while_a_write_waits_for_them(neo, earlier):
     if earlier:
         neo.run(predictor=earlier)
     with Proxy(neo.server) as proxy:
-        trap = proxy.trap("write/publish")
+        trap = proxy.trap("lists/publish")
         with neo.start_run(proxy, small_steps=False, lease_seconds=600) as run:
             trap.wait()
             with (

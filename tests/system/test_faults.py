@@ -29,7 +29,7 @@ OUTSIDE_THE_WRITE = [
     ("run_start", 1),
     ("read/page", 3),
     ("run_note", 1),
-    ("write/stale_owners", 1),
+    ("lists/owners", 1),
     ("run_finish", 1),
 ]
 
@@ -110,7 +110,7 @@ def test_kill_9_at_twenty_points(people, proxy):
     batches = GRAPH.n // (BATCH // 9)
     points = [
         *OUTSIDE_THE_WRITE,
-        *(("write/publish", rng.randrange(3, batches - 2)) for _ in range(14)),
+        *(("lists/publish", rng.randrange(3, batches - 2)) for _ in range(14)),
     ]
     rng.shuffle(points)
     variants = [("jaccard", 9), ("preferential-attachment", 12), ("resource-allocation", 10)]
@@ -129,7 +129,7 @@ def test_kill_9_at_twenty_points(people, proxy):
         wait_for(lambda: not any(link.open for link in proxy.links))
         wait_for(lambda: not people.job_transactions())
         found = authors(people)
-        if statement == "write/publish":
+        if statement == "lists/publish":
             killed = people.runs()[-1]
             assert killed["status"] == "running"
             assert 0 < found.count(killed["id"]) < GRAPH.n
@@ -137,7 +137,7 @@ def test_kill_9_at_twenty_points(people, proxy):
     assert_finished(people)
 
 
-@pytest.mark.parametrize("statement", ["write/publish", "run_finish"])
+@pytest.mark.parametrize("statement", ["lists/publish", "run_finish"])
 @on_each_release
 def test_a_commit_whose_reply_is_lost_is_replayed_safely(people, proxy, statement):
     trap = proxy.trap(statement)
@@ -145,7 +145,7 @@ def test_a_commit_whose_reply_is_lost_is_replayed_safely(people, proxy, statemen
         trap.send()
         wait_for(
             people.lists
-            if statement == "write/publish"
+            if statement == "lists/publish"
             else lambda: "published" in statuses(people)
         )
         for link in proxy.links:
@@ -165,7 +165,7 @@ def test_a_restart_in_the_read_and_in_the_write_and_too_little_memory(alone):
         assert "short of memory" in run.err
         assert_finished(alone)
 
-        reading, writing = proxy.trap("read/page", 3), proxy.trap("write/publish", 4)
+        reading, writing = proxy.trap("read/page", 3), proxy.trap("lists/publish", 4)
         with alone.start_run(proxy, predictor="jaccard", lease_seconds=600) as run:
             reading.send()
             server.kill()
@@ -215,13 +215,13 @@ def test_a_connection_cut_while_idle(people, proxy, monkeypatch, silently):
 def test_a_run_that_stalls_past_its_lease_writes_nothing_when_it_wakes(people, proxy):
     people.run()
     # Two batches are under way at a time, so it takes two traps to hold a run still.
-    late = [proxy.trap("write/publish", 8) for _ in range(2)]
+    late = [proxy.trap("lists/publish", 8) for _ in range(2)]
     with people.start_run(proxy, predictor="jaccard", top_k=12, lease_seconds=1) as stalled:
         late[1].wait()
         stalled.signal(signal.SIGSTOP)
         wait_for(lambda: psutil.Process(stalled.pid).status() == psutil.STATUS_STOPPED)
         wait_for(lambda: not people.job_transactions())
-        halfway = [proxy.trap("write/publish", 3) for _ in range(2)]
+        halfway = [proxy.trap("lists/publish", 3) for _ in range(2)]
         with people.start_run(proxy, predictor="preferential-attachment") as successor:
             halfway[1].wait()
             wait_for(lambda: not people.job_transactions())
@@ -241,10 +241,10 @@ def test_a_run_that_stalls_past_its_lease_writes_nothing_when_it_wakes(people, p
 
 
 def test_a_second_run_exits_when_the_holder_renews_its_lease(people, proxy):
-    early = proxy.trap("write/publish", 2)
+    early = proxy.trap("lists/publish", 2)
     with people.start_run(proxy, lease_seconds=600) as holder:
         early.wait()
-        later = proxy.trap("write/publish", 3)
+        later = proxy.trap("lists/publish", 3)
         with people.start_run(proxy, predictor="jaccard") as second:
             wait_for(lambda: "holds the lease" in second.err)
             early.release()
