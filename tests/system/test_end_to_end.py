@@ -13,7 +13,6 @@ import pytest
 from tests.conftest import on_one_server
 from tests.support import datasets
 from tests.support.neo import assert_whole
-from unbubble.settings.config import Config, Connection, Job
 
 ROOT = Path(__file__).parents[2]
 
@@ -56,9 +55,3 @@ def test_the_wheel_holds_every_file_of_the_package(tmp_path):
         packed = set(wheel.namelist())
     files = (path for path in (ROOT / "unbubble").rglob("*") if path.is_file())
     assert {p.relative_to(ROOT).as_posix() for p in files if "__pycache__" not in p.parts} <= packed
-
-
-def test_every_setting_is_documented():
-    text = (ROOT / "docs" / "settings.md").read_text()
-    names = {*Job.model_fields, *Connection.model_fields, *Config.model_fields} - {"neo4j", "jobs"}
-    assert [name for name in names if f"`{name}`" not in text] == []

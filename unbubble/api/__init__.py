@@ -1,1 +1,1 @@
-"""The Python API. docs/python.md has examples, and docs/settings.md describes each option."""
+"""The Python API, which every command calls. docs/python.md has examples."""

@@ -1,4 +1,4 @@
-"""The `unbubble` command. Commands import what they need when they run, so --help is instant."""
+"""The `unbubble` command. It parses and prints. The work is loaded on use, so --help is instant."""
 
 import atexit
 import gc
@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from unbubble.cli import analysis, compare, console, demo, files, job, operate, setup
+from unbubble.cli import console, demo, graphs, jobs
 from unbubble.errors import UnbubbleError
 
 app = typer.Typer(
@@ -18,9 +18,8 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.callback()(console.configure)
-for module in (demo, setup, job, operate, files, compare, analysis):
-    for command in module.COMMANDS:
-        app.command()(command)
+for command in (demo.demo, *jobs.COMMANDS, *graphs.COMMANDS):
+    app.command()(command)
 
 
 def main() -> None:

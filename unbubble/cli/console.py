@@ -3,12 +3,14 @@
 import io
 import logging
 import shutil
+import signal
 import sys
 import textwrap
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from enum import StrEnum
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -119,3 +121,56 @@ def fail(message: str) -> None:
         log.error("%s", message)
     else:
         typer.echo(f"Error: {message}", err=True)
+
+
+def print_json(value: object) -> None:
+    from pydantic_core import to_json
+
+    typer.echo(to_json(value, indent=2, inf_nan_mode="null"))
+
+
+def print_table(rows: list[dict[str, Any]]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    if not rows:
+        typer.echo("No rows.")
+        return
+    filled = [name for name in rows[0] if any(row[name] is not None for row in rows)] or [*rows[0]]
+    table = Table(*(Column(name, overflow="fold") for name in filled), box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(_cell(row[name]) for name in filled))
+    width = None if sys.stdout.isatty() else 10_000
+    Console(width=width, markup=False, emoji=False, highlight=False).print(table)
+
+
+def _cell(value: object) -> str:
+    match value:
+        case None:
+            return ""
+        case float():
+            return f"{value:.4f}"
+        case datetime():
+            return f"{value:%Y-%m-%d %H:%M:%S} UTC"
+        case list():
+            return ", ".join(map(_cell, value))
+    # A key could hold codes that a terminal would obey.
+    return str(value) if str(value).isprintable() else repr(value)
+
+
+@contextmanager
+def interrupted_by_signals() -> Iterator[None]:
+    """Make SIGTERM act as Ctrl-C does, once: a second one must not cut the tidying up short."""
+
+    def interrupt(*_: object) -> None:
+        signal.signal(signal.SIGTERM, lambda *_: None)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        raise KeyboardInterrupt
+
+    before = {kind: signal.signal(kind, interrupt) for kind in (signal.SIGTERM, signal.SIGINT)}
+    try:
+        yield
+    finally:
+        for kind, handler in before.items():
+            if signal.getsignal(kind) is interrupt:
+                signal.signal(kind, handler)

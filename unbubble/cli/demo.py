@@ -10,13 +10,15 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Option, echo
 
+import unbubble
 from unbubble.cli.console import say, working
 
 if TYPE_CHECKING:
     from unbubble.connector.local_server.server import LocalServer
-    from unbubble.settings.config import Job
 
 _SHOWN_PEOPLE, _SHOWN_RANKS = 3, 5
+_SUBGRAPH = {"label": "Person", "key": "id", "relationships": ["KNOWS"]}
+_JOBS = {"friends": _SUBGRAPH | {"protected": ["gender"], "infer": "decoupled"}}
 
 
 def demo(
@@ -26,40 +28,34 @@ def demo(
     ] = False,
 ) -> None:
     """Start a local Neo4j, load a generated community, run the job and show the results."""
-    from unbubble.algorithms.simulation.synthetic import generate
     from unbubble.connector.local_server.server import LocalServer
-    from unbubble.connector.neo4j.database import Database
     from unbubble.cypher import statement
-    from unbubble.jobs.nightly.run import run_job
     from unbubble.jobs.report.wording import describe
-    from unbubble.settings.config import Connection, Job
+    from unbubble.settings.config import Config
 
-    job = Job(
-        label="Person", key="id", relationships=["KNOWS"], protected=["gender"], infer="decoupled"
-    )
     server = LocalServer()
     try:
         with working():
-            server.preload(generate(people, undeclared=0.3, lean=0.05)).start()
+            server.preload(unbubble.generate(people, undeclared=0.3, lean=0.05)).start()
         with server.driver() as driver:
-            database = Database(Connection(uri=server.uri), driver)
+            config = Config.model_validate({"neo4j": {"uri": server.uri}, "jobs": _JOBS})
             with working():
-                result = run_job(database, "friends", job)
+                result = unbubble.run(config, driver=driver)
             query = statement("read/demo_list")
             echo(f"\n{query}")
             for person in range(_SHOWN_PEOPLE):
                 echo(f"Person {person} may know:")
-                for rank, other, reason in database.read(query, id=person)[:_SHOWN_RANKS]:
+                for rank, other, reason in driver.execute_query(query, id=person)[0][:_SHOWN_RANKS]:
                     echo(f"  {rank}. person {other:<7} {reason}")
         assert result.summary
         say(["", *describe(result.summary)])
         if keep:
-            _stay(server, job)
+            _stay(server)
     finally:
         server.close()
 
 
-def _stay(server: "LocalServer", job: "Job") -> None:
+def _stay(server: "LocalServer") -> None:
     import tomli_w
 
     with tempfile.TemporaryDirectory(prefix="unbubble-demo-") as folder:
@@ -67,8 +63,7 @@ def _stay(server: "LocalServer", job: "Job") -> None:
         config, secret = Path(folder, "config.toml"), Path(folder, "password")
         secret.write_text(server.password)
         connection = {"uri": server.uri, "password_file": os.fspath(secret)}
-        jobs = {"friends": job.model_dump(exclude_defaults=True)}
-        config.write_text(tomli_w.dumps({"neo4j": connection, "jobs": jobs}), "utf-8")
+        config.write_text(tomli_w.dumps({"neo4j": connection, "jobs": _JOBS}), "utf-8")
         echo(
             f"\nNeo4j is at {server.uri}, for user neo4j, with the password in {secret}.\n"
             f"Try: unbubble report --config {config} --out report.html\n"
@@ -78,6 +73,3 @@ def _stay(server: "LocalServer", job: "Job") -> None:
         with suppress(KeyboardInterrupt):
             while server.pid:
                 time.sleep(0.5)
-
-
-COMMANDS = (demo,)

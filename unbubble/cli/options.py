@@ -1,21 +1,18 @@
-"""Options that several commands share. One left at None takes the settings' own default."""
+"""Flags, made from the declared settings, and the graph that a command's arguments name."""
 
 import inspect
 import os
-from collections.abc import Callable, Mapping
+import re
+from collections.abc import Callable, Iterable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any, get_args, get_origin
 
 from typer import Argument, Option
 
-from unbubble.algorithms.fairness import RERANKERS
-from unbubble.algorithms.inference import METHODS
-from unbubble.algorithms.predictors import PREDICTORS
+import unbubble
 from unbubble.errors import UnbubbleError
-
-if TYPE_CHECKING:
-    from unbubble.graph import Graph
-    from unbubble.settings import Settings
+from unbubble.settings.kinds import REQUIRED, Setting, alternatives
 
 DEFAULT_CONFIG, _CONFIG_VARIABLE = Path("config.toml"), "UNBUBBLE_CONFIG"
 JobName = Annotated[str | None, Argument(metavar="[JOB]", help="A job of the config.")]
@@ -28,121 +25,89 @@ Plot = Annotated[
 Command = Callable[..., None]
 
 
-def _option(kind: Any, text: str, *flags: str, metavar: str | None = None) -> Any:
-    return Annotated[kind | None, Option(*flags, help=text, metavar=metavar)]
+def file(text: str) -> Any:
+    return Annotated[Path | None, Option(help=text)]
 
 
-def _parameters(of: str) -> Any:
-    return _option(list[str], "A parameter of that method.", f"--{of}-option", metavar="NAME=VALUE")
-
-
+FILES = {
+    "nodes": file("CSV of people: id, then any attributes."),
+    "edges": file("CSV of links: source,target."),
+}
 JOB = {
     "job": JobName,
-    "config": _option(
-        Path, f"Read a job's graph from Neo4j, not files.  [env var: {_CONFIG_VARIABLE}]"
-    ),
+    "config": file(f"Take a job's graph in Neo4j, not files.  [env var: {_CONFIG_VARIABLE}]"),
 }
-FILES = {
-    "nodes": _option(Path, "CSV of people: id, then any attributes."),
-    "edges": _option(Path, "CSV of links: source,target."),
-    "protected": _option(list[str], "The protected column. Repeat for several."),
-    "numeric": _option(list[str], "A column that is a number, not a set of groups."),
-    "declined": _option(list[str], "A value that means 'prefer not to say'."),
-    "directed": _option(bool, "Links point from source to target.", "--directed"),
-}
-MODEL = {
-    "properties": _option(list[str], "A column that models may use.", "--properties", "--property"),
-    "weight": _option(str, "The column of link weights."),
-    "time": _option(str, "The column that says when each link formed."),
-    "infer": _option(str, f"Estimate undeclared values: {', '.join(METHODS)}.  [default: off]"),
-    "infer_options": _parameters("infer"),
-    "target_modred": _option(
-        list[str],
-        "The modred to aim for, or one column's.  [default: 1]",
-        metavar="[COLUMN=]NUMBER",
-    ),
-    "max_accuracy_loss": _option(
-        float, "The share of hits that fairness may cost.  [default: 0.1]"
-    ),
-    "seed": _option(int, "Seeds every random choice.  [default: 0]"),
-}
-METHOD = {
-    "predictor": _option(str, f"{', '.join(PREDICTORS)}.  [default: learned]"),
-    "predictor_options": _parameters("predictor"),
-    "fairness": _option(str, f"{', '.join(RERANKERS)}.  [default: modred]"),
-    "fairness_options": _parameters("fairness"),
-}
-LISTS = {
-    "public": _option(list[str], "A protected column that profiles show anyway."),
-    "top_k": _option(int, "Suggestions for each person.  [default: 10]"),
-    "max_exposure": _option(
-        str, "The most lists that one person may be in, or off.  [default: auto]"
-    ),
-    "exclude": _option(Path, "CSV of pairs never to suggest: source,target."),
-}
-DASK = {"dask": _option(str, "The address of a Dask scheduler to score on.")}
+EXCLUDE = {"exclude": file("CSV of pairs never to suggest: source,target.")}
 
 
-def takes(shared: Mapping[str, Any]) -> Callable[[Command], Command]:
-    """Offer these options ahead of a command's own. It gets them in its `**given`."""
+def takes(
+    settings: Iterable[Setting], shared: dict[str, Any] | None = None, but: Iterable[str] = ()
+) -> Callable[[Command], Command]:
+    """Give a command the `shared` options and the settings' flags, ahead of its own options.
+
+    Its `**given` gets the shared options, and those settings that were given.
+    """
+    flagged = {s.name: s for s in settings if s.about.flags != () and s.name not in but}
+    added = (shared or {}) | {name: _flag(setting) for name, setting in flagged.items()}
 
     def extend(command: Command) -> Command:
+        @wraps(command)
+        def parsed(**given: Any) -> None:
+            for name, setting in flagged.items():
+                if (value := given.pop(name)) is not None:
+                    shapes = _shapes(setting)
+                    given[name] = _table(value, len(shapes) > 1) if dict in shapes else value
+            command(**given)
+
         *own, _ = inspect.signature(command).parameters.values()
         kind = inspect.Parameter.KEYWORD_ONLY
-        added = [inspect.Parameter(n, kind, default=None, annotation=a) for n, a in shared.items()]
-        command.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-            [*added, *(parameter.replace(kind=kind) for parameter in own)]
+        first = [inspect.Parameter(n, kind, default=None, annotation=a) for n, a in added.items()]
+        parsed.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+            [*first, *(parameter.replace(kind=kind) for parameter in own)]
         )
-        return command
+        return parsed
 
     return extend
 
 
-def open_graph(given: Mapping[str, Any]) -> tuple["Graph", "Settings"]:
-    """Read the graph that a command's arguments name: files, or a job's graph in Neo4j.
-
-    Those named like settings override a job's own.
-    """
-    from unbubble.jobs.inputs.sources import Files, load, load_job
-    from unbubble.settings import Settings
-    from unbubble.settings.config import load_config
-    from unbubble.settings.validation import validated
-
-    chosen = {name: given[name] for name in Settings.model_fields if given.get(name) is not None}
-    for name in ("predictor_options", "fairness_options", "infer_options"):
-        if name in chosen:
-            chosen[name] = _assignments(chosen[name])
-    if aims := chosen.get("target_modred"):
-        chosen["target_modred"] = (
-            aims[0] if len(aims) == 1 and "=" not in aims[0] else _assignments(aims)
-        )
-    nodes, edges, job = given.get("nodes"), given.get("edges"), given.get("job")
-    config = given.get("config")
-    named = config or job or ("config" in given and os.environ.get(_CONFIG_VARIABLE))
-    if named and not (nodes or edges):
-        return load_job(load_config(config_path(config)), job, chosen, given.get("exclude"))
+def graph(given: dict[str, Any], *, job_by_default: bool = False) -> Any:
+    """Take the options that name a graph out of `given`, and return files or a job's graph."""
+    takes_job, variable = "config" in given, os.environ.get(_CONFIG_VARIABLE)
+    nodes, edges, job, config, exclude = (given.pop(name, None) for name in FILES | JOB | EXCLUDE)
+    if takes_job and (config or job or variable or job_by_default) and not (nodes or edges):
+        return unbubble.JobGraph(config or Path(variable or DEFAULT_CONFIG), job, exclude)
     if config or job or not (nodes and edges):
-        either = ", or else a job or --config" if "config" in given else ""
+        either = ", or else a job or --config" * takes_job
         raise UnbubbleError(f"Name one graph: pass both --nodes and --edges{either}.")
-    if "protected" not in chosen:
-        raise UnbubbleError("No protected attribute was named. Pass --protected COLUMN.")
-    settings = validated(Settings, chosen, "Options")
-    return load(Files(nodes, edges, given.get("exclude")), settings), settings
+    return unbubble.Files(nodes, edges, exclude)
 
 
-def config_path(given: Path | None) -> Path:
-    return given or Path(os.environ.get(_CONFIG_VARIABLE) or DEFAULT_CONFIG)
+def _shapes(setting: Setting) -> list[Any]:
+    return [get_origin(kind) or kind for kind in alternatives(setting.kind)]
 
 
-def check_output(path: Path, *given: object) -> None:
-    """Refuse, before any work, an output that cannot be written or that is among the inputs."""
-    from unbubble.connector.files.output import check_writable
+def _flag(setting: Setting) -> Any:
+    """Return the option. It is None unless given, so that a job's own value stands."""
+    shapes, about, metavar = _shapes(setting), setting.about, None
+    kind = shapes[0] if shapes in ([bool], [int], [float]) else str
+    text = re.sub(r"`|\[|\]\(.*?\)", "", about.help).partition(". ")[0] + "."
+    if dict in shapes:
+        kind, metavar = list[str], "NAME=VALUE" if shapes == [dict] else "[NAME=]VALUE"
+    elif list in shapes:
+        (item,) = get_args(next(alternatives(setting.kind)))
+        kind = list[float] if [*alternatives(item)] == [float] else list[str]
+        text += " Repeat for several."
+    if kind is not bool and setting.default not in (None, REQUIRED, [], {}):
+        text += f"  [default: {setting.default}]"
+    flags = about.flags or [f"--{setting.name.replace('_', '-')}"]
+    option = Option(*flags, help=text, metavar=metavar, envvar=list(about.env) or None)
+    return Annotated[kind | None, option]
 
-    check_writable(path, [value for value in given if isinstance(value, Path)])
 
-
-def _assignments(texts: list[str]) -> dict[str, str]:
+def _table(texts: list[str], or_one_value: bool) -> dict[str, str] | str:
     for text in texts:
         if "=" not in text:
+            if or_one_value and len(texts) == 1:
+                return text
             raise UnbubbleError(f"{text!r} does not say what it sets. Write it as NAME=VALUE.")
     return {name: value for name, _, value in (text.rpartition("=") for text in texts)}

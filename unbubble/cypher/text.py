@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from unbubble.settings.validation import Scalar
+from unbubble.settings.kinds import Scalar
 
 
 def quoted(name: str) -> str:

@@ -16,52 +16,13 @@ from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
-from unbubble.jobs.report.wording import number
-from unbubble.jobs.results.summary import Figure, Frozen
+from unbubble.jobs.results.score import PairFigures, ScoreSummary
 from unbubble.jobs.suggest.fitting import reranker_of
 from unbubble.jobs.suggest.groups import infer_groups
 from unbubble.runtime.progress import step
 from unbubble.settings import Settings
 
 SHARE_WITHOUT_EXAMPLES = 0.5
-
-
-class PairFigures(Frozen):
-    """Segregation by one protected attribute, on declared values."""
-
-    name: str
-    q_ref: Figure
-    """An estimate, since the true links are not known. So is `modred`."""
-    q_pred: Figure
-    modred: Figure
-    strength: Figure
-    bound: str | None
-
-
-class ScoreSummary(Frozen):
-    pairs: int
-    predicted: int
-    predictor: str
-    fairness: str
-    accuracy_loss: Figure
-    """The share of expected hits that fairness gave up."""
-    attributes: list[PairFigures]
-    notes: list[str]
-
-    def describe(self) -> list[str]:
-        lines = [
-            f"Scored {self.pairs:,} pairs with {self.predictor}, and predicted {self.predicted:,} "
-            f"as links. Fairness ({self.fairness}) gave up {number(self.accuracy_loss, 'z.1%')} of "
-            "the expected hits."
-        ]
-        for a in self.attributes:
-            tuned = f" Lambda is {number(a.strength, '.3g')} (bound: {a.bound})." if a.bound else ""
-            lines.append(
-                f"{a.name}: Q is {number(a.q_pred, 'z.4f')} with the predicted links and about "
-                f"{number(a.q_ref, 'z.4f')} with the true ones, so the estimated modred is "
-                f"{number(a.modred, 'z.2f')}.{tuned}"
-            )
-        return lines + self.notes
 
 
 @dataclass(frozen=True, eq=False, repr=False)

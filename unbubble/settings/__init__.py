@@ -1,95 +1,17 @@
-"""The settings of the algorithms, which every interface shares."""
+"""Each setting is declared once, in `declared.py`. The checked models are made from that."""
 
-from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import TYPE_CHECKING, Any
 
-from pydantic import (
-    Field,
-    model_validator,
-)
-
-from unbubble.algorithms.fairness import RERANKERS
-from unbubble.algorithms.inference import METHODS
-from unbubble.algorithms.predictors import PREDICTORS
-from unbubble.errors import near_match
-from unbubble.settings.validation import Name, Names, Scalar, Scalars, Strict, one_of, validated
+if TYPE_CHECKING:
+    from unbubble.settings.model import Settings as Settings
 
 MAX_TOP_K = 1000
-Target = Annotated[float, Field(ge=-10, le=10)]
 
 
-class Settings(Strict):
-    """How to make suggestions. docs/settings.md describes each."""
+def __getattr__(name: str) -> Any:
+    # `unbubble --help` reads the declarations, and must not wait for pydantic.
+    if name != "Settings":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from unbubble.settings.model import Settings
 
-    protected: Annotated[Names, Field(min_length=1)]
-    public: Names = []
-    numeric: Names = []
-    declined: Scalars = []
-    properties: Names = []
-    directed: bool = False
-    weight: Name | None = None
-    time: Name | None = None
-    top_k: Annotated[int, Field(ge=1, le=MAX_TOP_K)] = 10
-    predictor: Annotated[str, one_of(*PREDICTORS)] = "learned"
-    predictor_options: dict[str, Scalar] = {}
-    fairness: Annotated[str, one_of(*RERANKERS)] = "modred"
-    fairness_options: dict[str, Scalar] = {}
-    infer: Annotated[str, one_of("off", *METHODS)] = "off"
-    infer_options: dict[str, Scalar] = {}
-    target_modred: Target | dict[str, Target] = 1.0
-    max_accuracy_loss: Annotated[float, Field(ge=0, le=1)] = 0.10
-    max_exposure: Annotated[int, Field(ge=1)] | Literal["auto", "off"] = "auto"
-    store_inferred: bool = False
-    store_sensitive: bool = True
-    seed: Annotated[int, Field(ge=0, lt=2**32)] = 0
-    dask: str | None = None
-
-    @model_validator(mode="after")
-    def _agree(self) -> Self:
-        if both := sorted(set(self.protected) & set(self.properties)):
-            raise ValueError(f"{both[0]!r} is protected, so take it out of `properties`")
-        targeted = self.target_modred if isinstance(self.target_modred, dict) else {}
-        for setting, names, allowed in (
-            ("numeric", self.numeric, self.protected + self.properties),
-            ("public", self.public, self.protected),
-            ("target_modred", targeted, self.protected),
-        ):
-            if stray := [name for name in names if name not in allowed]:
-                raise ValueError(
-                    f"`{setting}` names {stray[0]!r}, which is not one of the attributes in use. "
-                    + near_match(stray[0], allowed)
-                )
-        if isinstance(self.max_exposure, int) and self.max_exposure < self.top_k:
-            raise ValueError("lists cannot be filled with `max_exposure` below `top_k`; raise it")
-        return self
-
-    def changed(self, changes: Mapping[str, Any]) -> Self:
-        """Return a copy with other values. What concerns only a dropped attribute goes with it."""
-        kept = self.model_dump()
-        if "protected" in changes:
-            names = changes["protected"]
-            kept["properties"] = [name for name in self.properties if name not in names]
-            kept["numeric"] = [
-                name for name in self.numeric if name in [*names, *kept["properties"]]
-            ]
-            kept["public"] = [name for name in self.public if name in names]
-            aims = zip(self.protected, self.targets, strict=True)
-            kept["target_modred"] = {name: aim for name, aim in aims if name in names}
-        return validated(type(self), kept | dict(changes), "Options")
-
-    @property
-    def mixes(self) -> bool:
-        """Whether suggestions are steered across the protected attributes."""
-        return self.fairness != "off" or self.predictor == "flip"
-
-    @property
-    def secret(self) -> bool:
-        """Whether values are inferred, and nothing that is stored may give them away."""
-        return self.infer != "off" and not self.store_inferred
-
-    @property
-    def targets(self) -> tuple[float, ...]:
-        """The target of each protected attribute."""
-        if isinstance(self.target_modred, dict):
-            return tuple(self.target_modred.get(name, 1.0) for name in self.protected)
-        return (self.target_modred,) * len(self.protected)
+    return Settings

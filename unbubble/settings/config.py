@@ -8,17 +8,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import (
-    AfterValidator,
-    Field,
-    PrivateAttr,
-    field_validator,
-    model_validator,
-)
+from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_validator
 
 from unbubble.errors import UnbubbleError, near_match
-from unbubble.settings import Settings
-from unbubble.settings.validation import Name, Names, Scalars, Strict, validated
+from unbubble.settings.declared import Connecting, Running, TopLevel
+from unbubble.settings.kinds import Name
+from unbubble.settings.model import Settings
+from unbubble.settings.validation import Strict, validated
 
 
 def _job_name(name: str) -> str:
@@ -54,29 +50,18 @@ class Origin:
         return socket.gethostname()
 
 
-class Job(Settings, _Table):
+class Job(Running, Settings, _Table):
     """A subgraph of a database, and when and how to work on it."""
 
-    label: Name
-    key: Name
-    relationships: Annotated[Names, Field(min_length=1)]
-    exclude: Names = []
-    not_yet_used: Names = []
-    filter: dict[Name, Scalars] = {}
-    suggest: bool = True
-    lease_seconds: Annotated[float, Field(ge=1, le=86_400)] = 60
-    schedule: str | None = None
-    timezone: str = "UTC"
-    time_limit_minutes: Annotated[float, Field(gt=0)] = 360
-    retries: Annotated[int, Field(ge=0, le=20)] = 2
-    retry_seconds: Annotated[float, Field(gt=0)] = 60
-    max_age_hours: Annotated[float, Field(gt=0)] | None = None
-    keep_runs: Annotated[int, Field(ge=2)] = 400
     _origin: Origin = PrivateAttr(Origin())
 
     @property
     def origin(self) -> Origin:
         return self._origin
+
+    @property
+    def mixes(self) -> bool:
+        return self.suggest and super().mixes
 
     def part_of(self, origin: Origin) -> Self:
         copy = self.model_copy()
@@ -108,12 +93,7 @@ class Job(Settings, _Table):
         return self
 
 
-class Connection(_Table):
-    uri: str = "neo4j://localhost:7687"
-    user: str = "neo4j"
-    database: str = "neo4j"
-    password_file: Path | None = None
-
+class Connection(Connecting, _Table):
     @model_validator(mode="after")
     def _no_password_in_uri(self) -> Self:
         if "@" in self.uri:
@@ -132,10 +112,9 @@ class Connection(_Table):
         return os.environ["NEO4J_PASSWORD"]
 
 
-class Config(_Table):
+class Config(TopLevel, _Table):
     neo4j: Connection = Field(default_factory=Connection)
     jobs: dict[Annotated[Name, AfterValidator(_job_name)], Job] = {}
-    metrics_file: Path | None = None
 
     @field_validator("jobs")
     @classmethod
@@ -157,8 +136,13 @@ class Config(_Table):
         return next(iter(jobs.items()))
 
 
-def load_config(path: Path | str) -> Config:
-    """Read config.toml. Paths in it are taken from the file's own folder."""
+ConfigLike = Config | Path | str
+
+
+def load_config(path: ConfigLike) -> Config:
+    """Read config.toml, unless it is read already. Paths in it start at the file's own folder."""
+    if isinstance(path, Config):
+        return path
     path = Path(path)
     try:
         given = tomllib.loads(_read(path, "config file", "`unbubble init` writes one"))

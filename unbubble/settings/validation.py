@@ -1,51 +1,12 @@
 """Check what users set, and say in one line what is wrong."""
 
-import unicodedata
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
-from pydantic import (
-    AfterValidator,
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    StrictBool,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from unbubble.errors import UnbubbleError, near_match
 
-Scalar = StrictBool | int | float | str
 M = TypeVar("M", bound=BaseModel)
-
-
-def is_spliceable(name: str) -> bool:
-    # Cypher reads \u0060 as a backtick even inside a quoted name.
-    return bool(name) and not any(c == "\\" or unicodedata.category(c) == "Cc" for c in name)
-
-
-def _spliceable(name: str) -> str:
-    if not is_spliceable(name):
-        raise ValueError(
-            f"{name!r} is empty, or holds a backslash or a control character; rename it"
-        )
-    return name
-
-
-def one_of(*options: str) -> AfterValidator:
-    def check(value: str) -> str:
-        name = value.strip().lower()
-        if name not in options:
-            raise ValueError(f"{value!r} is not known. {near_match(value, options)}")
-        return name
-
-    return AfterValidator(check)
-
-
-_listed = BeforeValidator(lambda value: value if isinstance(value, list | tuple) else [value])
-Name = Annotated[str, AfterValidator(_spliceable)]
-Names = Annotated[list[Name], _listed, AfterValidator(lambda names: list(dict.fromkeys(names)))]
-Scalars = Annotated[list[Scalar], _listed]
 
 
 class Strict(BaseModel):
@@ -74,7 +35,7 @@ class Strict(BaseModel):
         return f"unknown setting {name!r}. {near_match(name, cls.model_fields)}"
 
 
-def validated(model: type[M], given: dict[str, Any], origin: str = "Settings") -> M:
+def validated(model: type[M], given: dict[str, Any], origin: str = "Options") -> M:
     """Build settings, or raise one line that says which is wrong and how."""
     try:
         return model.model_validate(given)

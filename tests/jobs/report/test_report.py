@@ -10,6 +10,7 @@ from functools import cache
 import networkx as nx
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from typer.testing import CliRunner
 
 import unbubble
@@ -145,6 +146,14 @@ def test_real_outcomes_belong_to_the_run_before():
         part in page for part in ("run-3", "120 (12.0%)", "0.77", "25.0%", "too few to show")
     )
     assert "private" not in page
+
+
+@pytest.mark.parametrize(("directed", "trials"), [(True, 500), (False, 250)])
+def test_an_interval_of_uptake_counts_a_pair_twice_only_without_direction(directed, trials):
+    settings = Settings(protected="gender", directed=directed).model_dump_json()
+    rate = on_records("friends", [record(2, **REAL, settings=settings)]).outcomes.by_rank[0].rate
+    expected = binomtest(round(0.16 * trials), trials).proportion_ci(method="wilson")
+    assert (rate.low, rate.high) == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize("absent", REAL)

@@ -16,10 +16,8 @@ from unbubble import UnbubbleError
 from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.simulation.synthetic import generate
-from unbubble.api.options import Options
 from unbubble.graph import NO_EDGES
 from unbubble.jobs.suggest import resources as budget
-from unbubble.settings import Settings
 
 GRAPH = generate(3000, undeclared=0.1)
 PLAIN = {"protected": "gender", "predictor": "resource-allocation"}
@@ -182,10 +180,6 @@ def test_a_run_that_cannot_fit_is_refused_at_once(monkeypatch):
     monkeypatch.setattr(budget, "memory_limit", lambda: 10**8)
     with pytest.raises(UnbubbleError, match=r"need about .* GB.*top_k"):
         unbubble.suggest(GRAPH, **PLAIN)
-
-
-def test_the_typed_options_are_the_settings():
-    assert {"protected", *Options.__annotations__} == set(Settings.model_fields)
 
 
 def test_help_loads_no_heavy_library():

@@ -8,7 +8,7 @@ from unbubble.connector.neo4j.database import Database
 from unbubble.cypher import quoted, statement
 from unbubble.graph.attribute import Value
 from unbubble.settings.config import Job
-from unbubble.settings.validation import is_spliceable
+from unbubble.settings.kinds import is_spliceable
 
 MOST_VALUES = 200
 OUR_TYPES = ("SUGGESTED", "DISMISSED")

@@ -10,7 +10,7 @@ from unbubble.connector.neo4j.publisher import drop_stale_lists
 from unbubble.connector.neo4j.secret import drop_secret
 from unbubble.cypher import statement
 from unbubble.runtime.progress import step
-from unbubble.settings.validation import is_spliceable
+from unbubble.settings.kinds import is_spliceable
 
 _NODES_PER_BATCH = 100
 

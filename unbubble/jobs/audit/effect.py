@@ -8,7 +8,7 @@ from unbubble.algorithms.measures.parity import Rates
 from unbubble.algorithms.measures.segregation import Segregation, segregation
 from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.graph.attribute import Attribute
-from unbubble.jobs.results.audit import Effect, Gap, Offered, PairKind, Parity, Reach
+from unbubble.jobs.results.audit import Effect, Gap, PairKind, Parity, Reach, SuggestionCounts
 from unbubble.jobs.results.summary import Estimate
 from unbubble.jobs.statistics import estimates
 from unbubble.jobs.statistics.small_counts import ReportedGroups, enough
@@ -27,8 +27,8 @@ class AuditedSuggestions:
         self.pairs = self.shown.simple(directed=graph.directed)
         self.to_find = np.diff(later.indptr)
 
-    def overall(self) -> Offered:
-        return Offered(
+    def overall(self) -> SuggestionCounts:
+        return SuggestionCounts(
             audited=self.shown.size,
             left_out=self.given - self.shown.size,
             formed=self.formed.size if self.judged else None,
@@ -36,14 +36,16 @@ class AuditedSuggestions:
             recall=self._recall(self.accepted.hits.sum(), self.to_find.sum()),
         )
 
-    def effect(self, attribute: Attribute, cells: ReportedGroups, today: Segregation) -> Effect:
+    def effect(self, attribute: Attribute, reported: ReportedGroups, today: Segregation) -> Effect:
         after, suggested, accepted = (
             segregation(attribute, pairs, directed=self.graph.directed)
             for pairs in (self.graph.edges.joined(self.pairs), self.pairs, self.accepted.links)
         )
-        told, people = enough(accepted.links), cells.sizes
-        recalls = map(self._recall, cells.total(self.accepted.hits), cells.total(self.to_find))
-        exposures = estimates.exposure(cells, self.shown)
+        told, people = enough(accepted.links), reported.sizes
+        recalls = map(
+            self._recall, reported.total(self.accepted.hits), reported.total(self.to_find)
+        )
+        exposures = estimates.exposure(reported, self.shown)
         return Effect(
             q_before=today.value,
             q_after=after.value,
@@ -58,12 +60,12 @@ class AuditedSuggestions:
             groups=[
                 Reach(name=name, people=int(size), exposure=exposure, recall=recall)
                 for name, size, exposure, recall in zip(
-                    cells.names, people, exposures, recalls, strict=True
+                    reported.names, people, exposures, recalls, strict=True
                 )
             ],
-            mixing=cells.mixing(self.shown),
+            mixing=reported.mixing(self.shown),
             mixed_pairs=self._mixed(attribute.bands[0]),
-            subgroup_pairs=self._subgroups(cells, people),
+            subgroup_pairs=self._subgroups(reported, people),
         )
 
     def _recall(self, found: float, to_find: float) -> Estimate:
@@ -78,13 +80,13 @@ class AuditedSuggestions:
         counts = (same_and_cross(codes, pairs) for pairs in self._counted)
         return self._parity(["same group", "different groups"], possible, *counts)
 
-    def _subgroups(self, cells: ReportedGroups, people: np.ndarray) -> Parity:
-        directed, names = self.graph.directed, cells.names
-        square = np.ones((cells.groups, cells.groups))
+    def _subgroups(self, reported: ReportedGroups, people: np.ndarray) -> Parity:
+        directed, names = self.graph.directed, reported.names
+        square = np.ones((reported.groups, reported.groups))
         rows, columns = kinds = np.nonzero(square if directed else np.triu(square))
         inside = people * (people - 1) / (1 if directed else 2)
         possible = np.where(rows == columns, inside[rows], people[rows] * people[columns])
-        counts = (cells.count(pairs, both_ways=not directed)[kinds] for pairs in self._counted)
+        counts = (reported.count(pairs, both_ways=not directed)[kinds] for pairs in self._counted)
         joint = "to" if directed else "with"
         labels = [f"{names[a]} {joint} {names[b]}" for a, b in zip(rows, columns, strict=True)]
         return self._parity(labels, possible, *counts)

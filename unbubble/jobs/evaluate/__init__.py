@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import Annotated, Any
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, Field
+from pydantic import model_validator
 
 from unbubble.algorithms.inference import METHODS
 from unbubble.algorithms.predictors import make_predictor
-from unbubble.errors import UnbubbleError, near_match
+from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 from unbubble.graph.attribute.checks import require_usable
 from unbubble.jobs.evaluate import protocols
@@ -19,39 +19,23 @@ from unbubble.jobs.suggest.fitting import reranker_of
 from unbubble.jobs.suggest.resources import require_room
 from unbubble.runtime.progress import step
 from unbubble.settings import Settings
-from unbubble.settings.validation import validated
+from unbubble.settings.declared import Evaluating
+from unbubble.settings.validation import Strict
 
 _LINK_PROTOCOLS = {"ranking": protocols.ranking, "paper": protocols.paper}
-_PROTOCOLS = (*_LINK_PROTOCOLS, "inference")
-_Labels = Annotated[list[str], BeforeValidator(lambda x: [x] if isinstance(x, str) else x)]
 
 
-class Plan(BaseModel, frozen=True, extra="forbid", defer_build=True):
-    """What to compare. An empty list takes the default."""
-
-    protocol: str = "ranking"
-    predictors: _Labels = []
-    fairness: _Labels = []
-    methods: _Labels = []
-    shares: list[Annotated[float, Field(gt=0, lt=1)]] = []
-    repeats: Annotated[int, Field(ge=1, le=1000)] = 3
-
-
-def plan_of(**given: Any) -> Plan:
-    """Check the choices; those left at None take their default."""
-    plan = validated(Plan, {k: v for k, v in given.items() if v is not None}, "Options")
-    if plan.protocol not in _PROTOCOLS:
-        raise UnbubbleError(
-            f"There is no protocol {plan.protocol!r}. {near_match(plan.protocol, _PROTOCOLS)}"
-        )
-    inference = plan.protocol == "inference"
-    for name in ("predictors", "fairness") if inference else ("methods", "shares"):
-        if getattr(plan, name):
-            raise UnbubbleError(
-                f"The {plan.protocol} protocol takes no {name}. Leave that out, or choose the "
-                f"protocol {'ranking or paper' if inference else 'inference'}."
-            )
-    return plan
+class Plan(Evaluating, Strict):
+    @model_validator(mode="after")
+    def _fits_the_protocol(self) -> Self:
+        inference = self.protocol == "inference"
+        for name in ("predictors", "post_processors") if inference else ("methods", "shares"):
+            if getattr(self, name):
+                raise ValueError(
+                    f"the {self.protocol} protocol takes no {name.replace('_', '-')}. Leave that "
+                    f"out, or choose {'ranking or paper' if inference else 'inference'} instead"
+                )
+        return self
 
 
 def evaluate(graph: Graph, settings: Settings, plan: Plan) -> Comparison:
@@ -62,7 +46,7 @@ def evaluate(graph: Graph, settings: Settings, plan: Plan) -> Comparison:
     if plan.protocol == "inference":
         return Comparison(**shared, curve=_inference_curve(graph, settings, plan))
     predictors = list(dict.fromkeys(plan.predictors or ["adamic-adar", settings.predictor]))
-    fairness = list(dict.fromkeys(plan.fairness or ["off", "greedy", settings.fairness]))
+    fairness = list(dict.fromkeys(plan.post_processors or ["off", "greedy", settings.fairness]))
     _check_methods(graph, settings, predictors, fairness)
     measured: list[protocols.Measured] = []
     for repeat in range(plan.repeats):

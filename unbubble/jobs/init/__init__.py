@@ -15,9 +15,10 @@ from unbubble.connector.neo4j.preflight import refusals, require_label
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph.attribute import Attribute
 from unbubble.graph.attribute.checks import require_usable
-from unbubble.settings import Settings
 from unbubble.settings.config import Job
-from unbubble.settings.validation import is_spliceable, validated
+from unbubble.settings.declared import Suggesting
+from unbubble.settings.kinds import is_spliceable
+from unbubble.settings.validation import validated
 
 _PEOPLE = ("person", "user", "member", "people", "account", "profile")
 _SENSITIVE = ("gender", "sex", "ethnic", "race", "religio", "leaning", "nationality", "country")
@@ -81,9 +82,7 @@ def render(job: Job, **context: Any) -> str:
     templates = Environment(undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
     templates.filters["toml"] = _toml
     source = (files(__name__) / "config.toml.jinja").read_text("utf-8")
-    return templates.from_string(source).render(
-        job=job, default=Settings(protected=["x"]), **context
-    )
+    return templates.from_string(source).render(job=job, default=Suggesting, **context)
 
 
 def _toml(value: object) -> str:

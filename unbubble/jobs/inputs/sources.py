@@ -1,20 +1,29 @@
 """Turn whatever holds a graph into the one graph type, with the columns that settings name."""
 
+import os
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
+import numpy as np
+
 from unbubble.connector.builder import Schema
 from unbubble.errors import UnbubbleError
-from unbubble.graph import Graph
+from unbubble.graph import Edges, Graph
 from unbubble.jobs.inputs.pairs import load_pairs
+from unbubble.runtime.progress import step
 from unbubble.settings import Settings
-from unbubble.settings.config import Config
+from unbubble.settings.config import ConfigLike, Job, load_config
+from unbubble.settings.declared import refuse, used_by
+from unbubble.settings.validation import validated
 
 if TYPE_CHECKING:
     import networkx as nx
+    from neo4j import Driver
     from scipy.sparse import sparray, spmatrix
+
+    from unbubble.connector.neo4j.database import Database
 
 
 class Files(NamedTuple):
@@ -25,8 +34,70 @@ class Files(NamedTuple):
     exclude: Path | str | None = None
 
 
-GraphLike = Union[Graph, Files, "nx.Graph", "sparray", "spmatrix"]
+class JobGraph(NamedTuple):
+    """A job's graph in Neo4j, and optionally a CSV file of more pairs never to suggest."""
+
+    config: ConfigLike
+    job: str | None = None
+    exclude: Path | str | None = None
+    driver: "Driver | None" = None
+
+    def connect(self) -> tuple["Database", str, Job]:
+        from unbubble.connector.neo4j.database import Database
+
+        config = load_config(self.config)
+        name, job = config.one(self.job)
+        return Database(config.neo4j, self.driver), name, job
+
+    def read(self, changes: Mapping[str, Any]) -> tuple[Graph, Settings]:
+        """Return the graph, and the job's settings with these changes."""
+        from unbubble.connector.neo4j.preflight import preflight
+        from unbubble.connector.neo4j.reader import read_graph
+
+        database, name, job = self.connect()
+        with database:
+            job = job.changed(changes)
+            _refuse_idle_options(job, changes)
+            preflight(database, job)
+            graph = read_graph(database, name, job)
+        if self.exclude:
+            pairs = graph.excluded.joined(load_pairs(self.exclude, graph))
+            graph = replace(graph, excluded=pairs.simple(directed=False))
+        return graph, job
+
+    def published(self, graph: Graph) -> Edges | None:
+        """Return the job's standing suggestions among the graph's people, if it has any."""
+        from unbubble.connector.neo4j.standing_lists import read_standing_lists
+
+        database, name, job = self.connect()
+        with database, step("Reading the stored suggestions"):
+            pages = [page[:2] for page, _ in read_standing_lists(database, name, job, graph.keys)]
+        pairs = Edges(*map(np.concatenate, zip(*pages, strict=True)))
+        return pairs if pairs.size else None
+
+
+GraphLike = Union[Graph, Files, JobGraph, "nx.Graph", "sparray", "spmatrix"]
 Columns = Mapping[str, Sequence[Any]]
+
+
+def open_graph(
+    task: str, source: GraphLike, attributes: Columns | None, options: Mapping[str, Any]
+) -> tuple[Graph, Settings]:
+    """Return the graph and the settings for one of `TASKS`. Options override a job's own."""
+    used = {setting.name for setting in used_by(task)}
+    refuse((options.keys() & Settings.model_fields) - used, task)
+    if isinstance(source, JobGraph):
+        refuse({"attributes"} if attributes else set(), "a job's graph")
+        return source.read(options)
+    if "protected" not in options:
+        raise UnbubbleError(
+            "No protected attribute was named. Pass --protected COLUMN, or `protected` in Python."
+        )
+    settings = validated(Settings, dict(options))
+    graph = load(source, settings, attributes)
+    if not graph.secret and (secret := os.environ.get("UNBUBBLE_SECRET")):
+        graph = replace(graph, secret=secret)
+    return graph, settings
 
 
 def load(source: GraphLike, settings: Settings, attributes: Columns | None = None) -> Graph:
@@ -50,29 +121,6 @@ def load(source: GraphLike, settings: Settings, attributes: Columns | None = Non
     if hasattr(source, "is_directed"):
         return from_networkx(source, **named)
     return from_matrix(source, attributes or {}, **named)
-
-
-def load_job(
-    config: Config, name: str | None, changes: Mapping[str, Any], exclude: Path | None = None
-) -> tuple[Graph, Settings]:
-    """Read a job's graph from Neo4j, with some of its settings changed. Nothing is written.
-
-    The pairs in the file `exclude` join those that the job excludes.
-    """
-    from unbubble.connector.neo4j.database import Database
-    from unbubble.connector.neo4j.preflight import preflight
-    from unbubble.connector.neo4j.reader import read_graph
-
-    name, job = config.one(name)
-    job = job.changed(changes)
-    _refuse_idle_options(job, changes)
-    with Database(config.neo4j) as database:
-        preflight(database, job)
-        graph = read_graph(database, name, job)
-    if exclude:
-        pairs = graph.excluded.joined(load_pairs(exclude, graph))
-        graph = replace(graph, excluded=pairs.simple(directed=False))
-    return graph, job
 
 
 def _refuse_unread(source: GraphLike, settings: Settings, attributes: Columns | None) -> None:

@@ -2,9 +2,25 @@
 
 from collections.abc import Iterator
 
-from unbubble.jobs.report.wording import NEAR_ZERO, Block, Table, cell, number
-from unbubble.jobs.results.audit import AttributeAudit, Audit, Effect, Matrix, Offered, Parity
-from unbubble.jobs.statistics.small_counts import FEWEST_PAIRS, FEWEST_PEOPLE
+from unbubble.jobs.report.wording import (
+    NEAR_ZERO,
+    NO_RATIO,
+    SMALL_SETS,
+    Block,
+    Table,
+    cell,
+    number,
+    symbol_of,
+)
+from unbubble.jobs.results.audit import (
+    AttributeAudit,
+    Audit,
+    Effect,
+    Matrix,
+    Parity,
+    SuggestionCounts,
+)
+from unbubble.jobs.statistics.small_counts import FEWEST_PAIRS
 
 _MOST_READINGS, _MOST_NAMED_COLUMNS, _MOST_KINDS = 6, 4, 12
 
@@ -13,27 +29,26 @@ def describe_audit(audit: Audit) -> Iterator[Block]:
     kind = "directed links" if audit.directed else "links"
     yield f"{audit.people:,} people and {audit.links:,} {kind}."
     if audit.suggestions:
-        yield _offered(audit.suggestions)
+        yield _counts(audit.suggestions)
     for attribute in audit.attributes:
         yield from _today(attribute, audit.people)
         if audit.suggestions and attribute.suggestions:
             judged = audit.suggestions.formed is not None
             yield from _effect(attribute, attribute.suggestions, judged)
     yield (
-        f"Any set of under {FEWEST_PEOPLE} people is counted with a larger one, such as the "
-        "undeclared. A dash stands for a figure that is not defined, or that rests on under "
+        f"{SMALL_SETS} A dash stands for a figure that is not defined, or that rests on under "
         f"{FEWEST_PAIRS} pairs."
     )
 
 
-def _offered(offered: Offered) -> str:
-    text = f"{offered.audited:,} suggestions."
-    if offered.left_out:
-        text += f" Left out: {offered.left_out:,} repeats, self-pairs and pairs already linked."
-    if offered.formed is not None:
+def _counts(counts: SuggestionCounts) -> str:
+    text = f"{counts.audited:,} suggestions."
+    if counts.left_out:
+        text += f" Left out: {counts.left_out:,} repeats, self-pairs and pairs already linked."
+    if counts.formed is not None:
         text += (
-            f" Of the {offered.formed:,} links that formed later, {offered.accepted:,} had been "
-            f"suggested. Recall is {offered.recall.text('.1%')}."
+            f" Of the {counts.formed:,} links that formed later, {counts.accepted:,} had been "
+            f"suggested. Recall is {counts.recall.text('.1%')}."
         )
     return text
 
@@ -80,7 +95,7 @@ def _lean(attribute: AttributeAudit) -> str:
 
 
 def _effect(attribute: AttributeAudit, effect: Effect, judged: bool) -> Iterator[Block]:
-    symbol = "r" if attribute.numeric else "Q"
+    symbol = symbol_of(attribute)
     text = (
         f"If every suggestion were taken, {symbol} would go from {number(effect.q_before)} to "
         f"{number(effect.q_after)}"
@@ -99,7 +114,7 @@ def _effect(attribute: AttributeAudit, effect: Effect, judged: bool) -> Iterator
     else:
         yield "Lists can look mixed while the accepted links are not. --formed measures those."
     if not attribute.differs_from_chance:
-        yield f"Today's {symbol} cannot be told from 0, so no modred is given."
+        yield NO_RATIO.format(symbol)
     elif effect.q_before is not None and abs(effect.q_before) < NEAR_ZERO:
         yield f"Modred divides by a {symbol} near zero here, so go by the values of {symbol}."
     width = 4 if judged else 3

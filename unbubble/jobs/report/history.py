@@ -1,7 +1,9 @@
 """A job's published runs, as the report shows them: trends, and what became of suggestions."""
 
+import json
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
+from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Self
 
@@ -16,19 +18,19 @@ class Uptake(NamedTuple):
     """Some suggestions and the share that became links, which is withheld for a small count."""
 
     name: str
-    offered: int
     rate: Estimate
 
     @classmethod
-    def of(cls, name: str, offered: int, accepted: int) -> Self:
-        told = enough(accepted or offered)
-        return cls(name, offered, estimates.share(accepted, offered) if told else Estimate())
+    def of(cls, name: str, suggested: int, accepted: int, *, directed: bool) -> Self:
+        # Two people who were shown each other count twice, unless each link has a direction.
+        rate = estimates.share(accepted, suggested, 1 if directed else 2)
+        return cls(name, rate if enough(accepted or suggested) else Estimate())
 
 
 class Outcomes(NamedTuple):
     """What had become of the previous run's suggestions when a run replaced them."""
 
-    offered: int
+    suggested: int
     accepted: int
     q_accepted: Figure
     accepted_modred: Figure
@@ -41,6 +43,7 @@ class Outcomes(NamedTuple):
             return None
         ranks = (record.get(f"real_{what}_by_rank", []) for what in ("offered", "accepted"))
         kinds = {"same": "Same group", "cross": "Different groups"}
+        uptake = partial(Uptake.of, directed=json.loads(record["settings"]).get("directed", False))
         told = enough(record["real_accepted"])
         return cls(
             record["real_offered"],
@@ -48,11 +51,11 @@ class Outcomes(NamedTuple):
             record.get("real_q_accepted") if told else None,
             record.get("real_accepted_modred") if told else None,
             [
-                Uptake.of(f"Rank {rank}", *counts)
+                uptake(f"Rank {rank}", *counts)
                 for rank, counts in enumerate(zip(*ranks, strict=False), 1)
             ],
             [
-                Uptake.of(name, record[f"real_offered_{kind}"], record[f"real_accepted_{kind}"])
+                uptake(name, record[f"real_offered_{kind}"], record[f"real_accepted_{kind}"])
                 for kind, name in kinds.items()
                 if f"real_offered_{kind}" in record and f"real_accepted_{kind}" in record
             ],
@@ -60,7 +63,7 @@ class Outcomes(NamedTuple):
 
     @property
     def rate(self) -> float:
-        return self.accepted / self.offered
+        return self.accepted / self.suggested
 
 
 class Run(NamedTuple):

@@ -11,13 +11,12 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from unbubble.connector.files.output import write_bytes
 from unbubble.errors import UnbubbleError
-from unbubble.graph import Graph
+from unbubble.jobs.inputs.sources import JobGraph
 from unbubble.jobs.report import charts, verdict, wording
 from unbubble.jobs.report.history import Outcomes, Record, Run, Trend, runs_of
 from unbubble.jobs.results.summary import Summary
-from unbubble.jobs.statistics import small_counts as cells
+from unbubble.jobs.statistics import small_counts
 from unbubble.settings import Settings
-from unbubble.settings.config import Config
 
 MOST_RUNS = 60
 # Addresses and operations say nothing of the method, and the page is made to be passed on.
@@ -39,21 +38,12 @@ class Subject:
     warning: str = ""
 
 
-def on_graph(graph: Graph, settings: Settings, source: str) -> Subject:
-    """Make suggestions, and keep only their figures."""
-    from unbubble.jobs.suggest import recommend
-
-    summary = recommend(graph, settings).summary
-    return Subject(source, "A run on files; nothing was published", summary, settings.model_dump())
-
-
-def on_job(config: Config, job: str | None) -> Subject:
+def on_job(source: JobGraph) -> Subject:
     """Read a job's run records. The graph is not read, and nothing is written."""
-    from unbubble.connector.neo4j.database import Database
     from unbubble.connector.neo4j.runs import recent_runs
 
-    name, _ = config.one(job)
-    with Database(config.neo4j) as database:
+    database, name, _ = source.connect()
+    with database:
         published = recent_runs(database, name, MOST_RUNS, status="published")
         failed = any(run["status"] == "failed" for run in recent_runs(database, name, 1))
     return on_records(name, published, failed_since=failed)
@@ -92,14 +82,18 @@ def render(subject: Subject) -> str:
     )
     environment.filters.update(cell=wording.cell, shade=charts.shade)
     environment.globals.update(
-        Axis=charts.Axis, Curve=charts.Curve, Trend=Trend, cells=cells, zip=zip
+        Axis=charts.Axis,
+        Curve=charts.Curve,
+        Trend=Trend,
+        small_counts=small_counts,
+        wording=wording,
+        zip=zip,
     )
     summary = subject.summary
-    return environment.get_template("report/page.html").render(
+    return environment.get_template("page.html").render(
         vars(subject),
         verdicts=[verdict.judge(summary, figures) for figures in summary.attributes],
         cost=verdict.cost(summary),
-        near_zero=wording.NEAR_ZERO,
         shown_settings={
             name: json.dumps(value, ensure_ascii=False)
             for name in _SHOWN

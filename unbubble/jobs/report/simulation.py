@@ -8,7 +8,7 @@ import numpy as np
 
 from unbubble.jobs.report import plots
 from unbubble.jobs.report.wording import Block, Table, cell
-from unbubble.jobs.simulate import Round, Scenario, Simulation
+from unbubble.jobs.results.simulation import Round, Scenario, Simulation
 
 
 def describe_simulation(simulation: Simulation) -> Iterator[Block]:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from unbubble.jobs.report.wording import NEAR_ZERO, bound, number
+from unbubble.jobs.report import wording
+from unbubble.jobs.report.wording import NEAR_ZERO, NO_RATIO, bound, number, symbol_of
 from unbubble.jobs.results.summary import AttributeFigures, Estimate, Summary
 from unbubble.jobs.statistics.small_counts import OTHERS, UNDECLARED
 
@@ -90,13 +91,13 @@ def _target(found: Estimate, figures: AttributeFigures) -> str:
 
 
 def _without_segregation(figures: AttributeFigures, today: float) -> tuple[Tone, str, str]:
-    symbol, best = "r" if figures.numeric else "Q", figures.accepted_modred.high
+    symbol, best = symbol_of(figures), figures.accepted_modred.high
     text = (
         f"{symbol} is {number(today)} today, where 0 is chance, and {number(figures.q_accepted)} "
         "among the links likely to be accepted."
     )
     if not figures.differs_from_chance:
-        text += f" Today's {symbol} cannot be told from 0, so no modred is given."
+        text += f" {NO_RATIO.format(symbol)}"
     elif abs(today) < NEAR_ZERO:
         text += f" Modred divides by today's {symbol}, so it means little here."
     lowest_q = figures.q_accepted_low if best is None else today - best * abs(today)
@@ -131,7 +132,7 @@ def cost(summary: Summary) -> str:
     """Say what the lists find, and what fairness took from that."""
     if summary.recall.value is None:
         return "Accuracy was not measured."
-    text = f"In rehearsal the lists found {summary.recall.text('.1%')} of hidden links."
+    text = f"{wording.found(summary)}."
     loss = summary.accuracy_loss
     if summary.fairness == "off" or loss.value is None:
         return text

@@ -2,10 +2,17 @@
 
 from typing import NamedTuple
 
+from unbubble.jobs.results.audit import AttributeAudit
+from unbubble.jobs.results.score import ScoreSummary
 from unbubble.jobs.results.summary import AttributeFigures, Figure, Summary
+from unbubble.jobs.statistics.small_counts import FEWEST_PEOPLE
 
 # Below this, Q is too slight to call segregation, and a ratio to it means little.
 NEAR_ZERO = 0.005
+NO_RATIO = "Today's {0} cannot be told from 0, so no modred is given."
+SMALL_SETS = (
+    f"Any set of under {FEWEST_PEOPLE} people is counted with a larger one, such as the undeclared."
+)
 _BOUNDS = {
     "no evidence": "Re-ranking did not act on it: there is too little evidence of segregation.",
     "target": "Re-ranking reached the target of {target:g} on the links that it was tuned on.",
@@ -30,14 +37,8 @@ def describe(summary: Summary) -> list[str]:
     lists = f"{summary.suggestions:,} suggestions for {summary.people:,} people"
     lines = [f"Made {lists} with {summary.predictor}; {summary.fallbacks:,} are fallbacks."]
     if summary.recall.value is not None:
-        lines.append(
-            f"In rehearsal the lists found {summary.recall.text('.1%')} of hidden links"
-            + (
-                "."
-                if summary.fairness == "off"
-                else f", against {_percent(summary)} with fairness off."
-            )
-        )
+        plain = f", against {summary.plain_recall.value or 0:.1%} with fairness off"
+        lines.append(f"{found(summary)}{plain * (summary.fairness != 'off')}.")
     lines.extend(_attribute(summary, figures) for figures in summary.attributes)
     cap = f" (the cap is {summary.cap:,})" if summary.cap else ""
     lines.append(
@@ -47,12 +48,24 @@ def describe(summary: Summary) -> list[str]:
     return lines + summary.notes
 
 
-def _percent(summary: Summary) -> str:
-    return f"{summary.plain_recall.value or 0:.1%}"
+def describe_scores(summary: ScoreSummary) -> list[str]:
+    lines = [
+        f"Scored {summary.pairs:,} pairs with {summary.predictor}, and predicted "
+        f"{summary.predicted:,} as links. Fairness ({summary.fairness}) gave up "
+        f"{number(summary.accuracy_loss, 'z.1%')} of the expected hits."
+    ]
+    for a in summary.attributes:
+        tuned = f" Lambda is {number(a.strength, '.3g')} (bound: {a.bound})." if a.bound else ""
+        lines.append(
+            f"{a.name}: Q is {number(a.q_pred, 'z.4f')} with the predicted links and about "
+            f"{number(a.q_ref, 'z.4f')} with the true ones, so the estimated modred is "
+            f"{number(a.modred, 'z.2f')}.{tuned}"
+        )
+    return lines + summary.notes
 
 
 def _attribute(summary: Summary, figures: AttributeFigures) -> str:
-    symbol = "r" if figures.numeric else "Q"
+    symbol = symbol_of(figures)
     text = (
         f"By {figures.name} ({figures.declared / summary.people:.0%} declared): {symbol} is "
         f"{number(figures.q_before)} today, and {number(figures.q_after)} if every suggestion were "
@@ -63,13 +76,21 @@ def _attribute(summary: Summary, figures: AttributeFigures) -> str:
     else:
         text += f" Among those likely to be accepted it is {number(figures.q_accepted)}."
     if not figures.differs_from_chance:
-        text += f" Today's {symbol} cannot be told from 0, so no modred is given."
+        text += f" {NO_RATIO.format(symbol)}"
     if figures.accepted_modred.value is not None:
         text += f" Accepted modred is {figures.accepted_modred.text()}"
         if summary.fairness != "off" and figures.plain_accepted_modred.value is not None:
             text += f", against {figures.plain_accepted_modred.value:.2f} with fairness off"
         text += "; 0 means as segregated as today, 1 as mixed as chance."
     return f"{text} {bound(figures)}".rstrip()
+
+
+def found(summary: Summary) -> str:
+    return f"In rehearsal the lists found {summary.recall.text('.1%')} of hidden links"
+
+
+def symbol_of(figures: AttributeFigures | AttributeAudit) -> str:
+    return "r" if figures.numeric else "Q"
 
 
 def bound(figures: AttributeFigures) -> str:

@@ -3,7 +3,7 @@
 from unbubble.jobs.results.summary import Estimate, Figure, Frozen
 
 Matrix = list[list[Figure]]
-"""Of the pairs that start in each cell (rows), the share that end in each (columns)."""
+"""Of the pairs that start in each group (rows), the share that end in each (columns)."""
 
 
 class LinkChances(Frozen):
@@ -81,7 +81,7 @@ class AttributeAudit(Frozen):
     suggestions: Effect | None
 
 
-class Offered(Frozen):
+class SuggestionCounts(Frozen):
     audited: int
     left_out: int
     """Rows that repeat another, or that suggest someone to themselves or to a person they know."""
@@ -96,5 +96,5 @@ class Audit(Frozen):
     people: int
     links: int
     directed: bool
-    suggestions: Offered | None
+    suggestions: SuggestionCounts | None
     attributes: list[AttributeAudit]

@@ -64,7 +64,7 @@ class AttributeFigures(Frozen):
     declared: int
     declined: int | None
     inferred: int | None
-    """Each is None for a few people. `cells.py` has the rule."""
+    """Each is None for a few people. `small_counts.py` has the rule."""
     q_before: Figure
     differs_from_chance: bool = True
     """False when `q_before` cannot be told from 0. Every modred is then None."""

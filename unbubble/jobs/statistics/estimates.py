@@ -17,7 +17,7 @@ def around(value: float, error: float, optimism: float = 0.0) -> Estimate:
     return Estimate(value=value, low=value - _Z * error, high=value + _Z * error + optimism)
 
 
-def share(hits: float, total: float, repeats: int = 2) -> Estimate:
+def share(hits: float, total: float, repeats: int) -> Estimate:
     """Return a proportion with Wilson's interval, where each link was counted `repeats` times."""
     if not total:
         return Estimate()
@@ -27,17 +27,17 @@ def share(hits: float, total: float, repeats: int = 2) -> Estimate:
     return Estimate(value=part, low=max(low, 0), high=min(high, 1))
 
 
-def recall(found: float, to_find: float, repeats: int = 2) -> Estimate:
+def recall(found: float, to_find: float, repeats: int) -> Estimate:
     """Return the share of links found, unless there were too few to show."""
     return share(found, to_find, repeats) if enough(to_find / repeats) else Estimate()
 
 
-def exposure(cells: ReportedGroups, pairs: Edges) -> list[Estimate]:
-    """Return the mean number of lists that a member of each cell is in."""
-    shown = np.bincount(pairs.targets, minlength=len(cells.codes))
-    people = cells.sizes
-    mean = cells.total(shown) / people
-    variance = np.maximum(cells.total(shown**2) / people - mean**2, 0)
+def exposure(reported: ReportedGroups, pairs: Edges) -> list[Estimate]:
+    """Return the mean number of lists that a member of each reported group is in."""
+    shown = np.bincount(pairs.targets, minlength=len(reported.codes))
+    people = reported.sizes
+    mean = reported.total(shown) / people
+    variance = np.maximum(reported.total(shown**2) / people - mean**2, 0)
     return list(map(around, mean, np.sqrt(variance / people)))
 
 

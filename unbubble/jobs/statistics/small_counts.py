@@ -81,7 +81,7 @@ class ReportedGroups:
         return cls([labels[at] for at in used], final, groups, int(counts()[-1]), places)
 
     def coverage(self, attribute: Attribute) -> Coverage:
-        """Count who declared, declined and was inferred, in agreement with the cells."""
+        """Count who declared, declined and was inferred, in agreement with these sets."""
         declined = int(attribute.declined.sum())
         inferred = int(attribute.placed.sum() - attribute.known.sum())
         parts = [declined, inferred, max(self.undeclared - declined - inferred, 0)]
@@ -95,7 +95,7 @@ class ReportedGroups:
         return np.bincount(self.codes)[: len(self.names)]
 
     def total(self, amounts: np.ndarray) -> np.ndarray:
-        """Sum an amount for each person over the cells."""
+        """Sum an amount for each person over each set."""
         return np.bincount(self.codes, amounts, len(self.names) + 1)[:-1]
 
     def pooled(self, attribute: Attribute) -> Attribute:
@@ -104,14 +104,14 @@ class ReportedGroups:
         return Attribute(attribute.name, groups, self.places, attribute.declined)
 
     def count(self, pairs: Edges, *, both_ways: bool = False) -> np.ndarray:
-        """Count the pairs from each cell (rows) to each, or with `both_ways` between the two."""
+        """Count the pairs from each set (rows) to each, or with `both_ways` between the two."""
         size = len(self.names) + 1
         flat = self.codes[pairs.sources] * size + self.codes[pairs.targets]
         counts = np.bincount(flat, minlength=size**2).reshape(size, size)[:-1, :-1]
         return counts + counts.T - np.diag(counts.diagonal()) if both_ways else counts
 
     def mixing(self, pairs: Edges, *, both_ways: bool = False) -> list[list[float | None]]:
-        """Return the share of each cell's pairs that end in each cell; None for a small count."""
+        """Return the share of each set's pairs that end in each set; None for a small count."""
         counts = self.count(pairs, both_ways=both_ways)
         # Shares are of what is shown, or a hidden count would follow from the rest of its row.
         counts = counts * enough(counts)

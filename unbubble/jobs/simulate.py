@@ -1,21 +1,21 @@
 """The feedback loop: suggest, let people accept, add the new links, and suggest again."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated
 
 import numpy as np
-from pydantic import Field
+from pydantic import field_validator
 
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.simulation.acceptance import MODELS, Acceptance
-from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph import Edges, Graph
-from unbubble.jobs.results.summary import Figure, Frozen
+from unbubble.jobs.results.simulation import Round, Scenario, Simulation
 from unbubble.jobs.suggest import recommend
 from unbubble.runtime.progress import step, track
 from unbubble.settings import Settings
-from unbubble.settings.validation import validated
+from unbubble.settings.declared import Simulating
+from unbubble.settings.kinds import one_of
+from unbubble.settings.validation import Strict
 
 _BASELINE = {
     "predictor": "adamic-adar",
@@ -28,49 +28,8 @@ _BASELINE = {
 }
 
 
-class Plan(Frozen):
-    rounds: Annotated[int, Field(ge=1, le=1000)] = 10
-    acceptance: str = "mutual-friends"
-    acceptance_rate: Annotated[float, Field(gt=0, le=1)] = 0.2
-    cross_acceptance: Annotated[
-        Sequence[Annotated[float, Field(ge=0, le=1)]], Field(min_length=1)
-    ] = (1.0, 0.5)
-    """For each scenario, what the chance is multiplied by between groups."""
-
-
-class Round(Frozen):
-    round: int
-    accepted: int
-    """The new links so far."""
-    modularity: dict[str, Figure]
-    """Q, or r, for each protected attribute."""
-
-
-class Scenario(Frozen):
-    cross_acceptance: float
-    adamic_adar: list[Round]
-    unbubble: list[Round]
-
-
-class Simulation(Frozen):
-    acceptance: str
-    statement: str
-    """The acceptance model in words."""
-    predictor: str
-    fairness: str
-    numeric: list[str]
-    scenarios: list[Scenario]
-
-
-def plan_of(**given: object) -> Plan:
-    """Check the simulation's own options. One left at None takes its default."""
-    plan = validated(Plan, {name: v for name, v in given.items() if v is not None}, "Options")
-    if plan.acceptance not in MODELS:
-        raise UnbubbleError(
-            f"There is no acceptance model {plan.acceptance!r}. "
-            + near_match(plan.acceptance, MODELS)
-        )
-    return plan
+class Plan(Simulating, Strict):
+    _known = field_validator("acceptance")(one_of(*MODELS).function)
 
 
 def simulate(graph: Graph, settings: Settings, plan: Plan) -> Simulation:

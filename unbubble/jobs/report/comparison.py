@@ -1,0 +1,124 @@
+"""An evaluation as tables and as a plot."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from unbubble.algorithms.measures.parity import Gaps
+from unbubble.jobs.report import plots
+from unbubble.jobs.report.wording import NEAR_ZERO, Block, Table, cell
+from unbubble.jobs.results.comparison import Comparison, Spread
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_INTRODUCTIONS = {
+    "ranking": "A tenth of the links were hidden, and suggestions that hit one count as accepted.",
+    "paper": "Most links were hidden and mixed with as many non-links; a fifth of those trained.",
+    "inference": "Each method saw a share of the declared values, and AUC is taken on the others.",
+}
+_TITLES = {
+    "auc": "AUC",
+    "accuracy": "Accuracy",
+    "q_ref": "Q_ref",
+    "q_pred": "Q_pred",
+    "modred": "Modred",
+    "q_today": "Q today",
+    "q_accepted": "Q accepted",
+    "accepted_modred": "Accepted modred",
+}
+# For each protocol: the plot's measure of accuracy, then the two values of Q and their modred.
+_KEYS = {
+    "ranking": ("recall", "q_today", "q_accepted", "accepted_modred"),
+    "paper": ("auc", "q_ref", "q_pred", "modred"),
+}
+
+
+class Evaluation(Comparison):
+    def describe(self) -> Iterator[Block]:
+        several = f" Mean ± standard deviation of {self.repeats} repeats." * (self.repeats > 1)
+        yield _INTRODUCTIONS[self.protocol] + several
+        for name in self._attributes:
+            yield from self._link_tables(name) if self.rows else [self._curve_table(name)]
+
+    def plot(self, path: Path | str) -> None:
+        """Draw accuracy against modred, or AUC against labelled share: a panel an attribute."""
+        figure, panels = plots.new_figure(len(self._attributes))
+        for axes, name in zip(panels, self._attributes, strict=True):
+            (self._draw_rows if self.rows else self._draw_curve)(axes, name)
+            axes.set_title(f"By {name}")
+        handles, labels = panels[0].get_legend_handles_labels()
+        figure.legend(handles, labels, loc="outside right upper", frameon=False, fontsize=8)
+        plots.save(figure, path)
+
+    @property
+    def _attributes(self) -> list[str]:
+        names = self.rows[0].attributes if self.rows else (p.attribute for p in self.curve)
+        return list(dict.fromkeys(names))
+
+    def _title(self, key: str) -> str:
+        return f"Recall@{self.top_k}" if key == "recall" else _TITLES[key]
+
+    def _link_tables(self, name: str) -> Iterator[Block]:
+        _, before, after, ratio = _KEYS[self.protocol]
+        main, parity = [], []
+        for row in self.rows:
+            found = row.attributes[name]
+            values = [cell(found[q].mean, "z.4f") for q in (before, after)]
+            accuracy = [figure.text() for figure in row.accuracy.values()]
+            main.append([row.name, *accuracy, *values, found[ratio].text(2)])
+            levels = (
+                [found[f"{level}_{criterion}_ratio"] for level in ("mixed", "subgroup")]
+                for criterion in Gaps._fields
+            )
+            parity.append(
+                [row.name, *(" / ".join(cell(x.mean, ".2f") for x in xs) for xs in levels)]
+            )
+        keys = [*self.rows[0].accuracy, before, after, ratio]
+        yield Table([f"By {name}", *map(self._title, keys)], main)
+        if abs(self.rows[0].attributes[name][before].mean or 0) < NEAR_ZERO:
+            yield "Modred divides by a Q near zero here, so go by the values of Q."
+        yield "Lowest rate over highest (1 is parity), for mixed pairs / pairs of subgroups:"
+        yield Table(["", "Demographic parity", "Equal opportunity", "Equalised odds"], parity)
+
+    def _curve_table(self, name: str) -> Table:
+        aucs = {(p.method, p.share): p.auc for p in self.curve if p.attribute == name}
+        methods, shares = dict.fromkeys(m for m, _ in aucs), sorted({s for _, s in aucs})
+        return Table(
+            [f"AUC on {name}", *(f"{100 * share:g}% labelled" for share in shares)],
+            [[m, *(aucs.get((m, share), Spread()).text() for share in shares)] for m in methods],
+        )
+
+    def _draw_rows(self, axes: "Axes", name: str) -> None:
+        accuracy, *_, ratio = _KEYS[self.protocol]
+        predictors = list(dict.fromkeys(row.asked for row in self.rows))
+        methods = list(dict.fromkeys(row.fairness for row in self.rows))
+        for row in self.rows:
+            (x, dx), (y, dy) = map(_drawn, (row.attributes[name][ratio], row.accuracy[accuracy]))
+            axes.errorbar(
+                *(x, y, dy, dx),
+                color=plots.series(predictors.index(row.asked))["color"],
+                marker=plots.series(methods.index(row.fairness))["marker"],
+                linestyle="",
+                elinewidth=0.8,
+                label=row.name,
+            )
+        axes.axvline(0, color=plots.MUTED, linewidth=0.8)
+        axes.set_xlabel(f"{self._title(ratio)} (higher is less segregated)")
+        axes.set_ylabel(self._title(accuracy))
+
+    def _draw_curve(self, axes: "Axes", name: str) -> None:
+        for index, method in enumerate(dict.fromkeys(p.method for p in self.curve)):
+            points = [p for p in self.curve if (p.attribute, p.method) == (name, method)]
+            means, spreads = np.reshape([_drawn(p.auc) for p in points], (-1, 2)).T
+            shares = [100 * p.share for p in points]
+            axes.errorbar(
+                shares, means, spreads, elinewidth=0.8, label=method, **plots.series(index)
+            )
+        axes.set(xlabel="People whose value is shown (%)", ylabel="AUC on the others")
+
+
+def _drawn(figure: Spread) -> tuple[float, float]:
+    return np.nan if figure.mean is None else figure.mean, figure.spread or 0.0

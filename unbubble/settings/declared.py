@@ -1,0 +1,308 @@
+"""Every setting, once: its name, type, default and help.
+
+The models that check them and the flags are made from these tables. So are `keywords.py` and the
+tables in docs/settings.md: run `python scripts/render_settings.py` after a change.
+"""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from unbubble.algorithms.fairness import RERANKERS
+from unbubble.algorithms.inference import METHODS
+from unbubble.algorithms.predictors import PREDICTORS
+from unbubble.errors import UnbubbleError
+from unbubble.settings import MAX_TOP_K
+from unbubble.settings.kinds import (
+    About,
+    Count,
+    Labels,
+    Limits,
+    Name,
+    Names,
+    Positive,
+    Scalar,
+    Scalars,
+    Setting,
+    Share,
+    SomeNames,
+    one_of,
+    settings_of,
+)
+
+_Target = Annotated[float, Limits(ge=-10, le=10)]
+_MODELS = ("reading", "fitting", "inferring", "predicting")
+TASKS = {
+    "suggest": (*_MODELS, "lists", "storing"),
+    "score": (*_MODELS, "storing"),
+    "simulate": (*_MODELS, "lists"),
+    "report": (*_MODELS, "lists"),
+    "the ranking protocol": (*_MODELS, "lists"),
+    "the paper protocol": _MODELS,
+    "infer": ("reading", "fitting", "inferring"),
+    "the inference protocol": ("reading", "fitting"),
+    "audit": ("reading",),
+}
+"""The topics of `Suggesting` that each task uses. Other settings are refused, and never ignored."""
+
+
+def _choice(what: str, names: dict[str, str]) -> str:
+    return f"{what}: {', '.join(f'`{name}`' for name in names)}"
+
+
+def _parameters(stage: str, page: str, topic: str) -> About:
+    text = f"That method's [parameters]({page}). `{{ name = 0.2 }}`, or `--{stage}-option name=0.2`"
+    return About(text, topic, (f"--{stage}-option",))
+
+
+class Suggesting:
+    """How to make suggestions. Run records keep these in this order."""
+
+    protected: Annotated[SomeNames, About("The attributes to mix across", "reading")]
+    public: Annotated[
+        Names,
+        About(
+            "Protected attributes that profiles show anyway. The others reach the re-ranker "
+            "through [randomised response](privacy.md#what-a-list-gives-away)",
+            "lists",
+        ),
+    ] = []
+    numeric: Annotated[
+        Names,
+        About(
+            "Attributes and properties that are numbers. All others are groups, integers too",
+            "reading",
+        ),
+    ] = []
+    declined: Annotated[
+        Scalars,
+        About(
+            'Values that mean "prefer not to say". They are no group, and never inferred', "reading"
+        ),
+    ] = []
+    properties: Annotated[
+        Names,
+        About(
+            "Other node properties that `learned` and `auto` may use. Never a protected one",
+            "fitting",
+            ("--properties", "--property"),
+        ),
+    ] = []
+    directed: Annotated[
+        bool, About("Links point one way. Following back can then be suggested", "reading")
+    ] = False
+    weight: Annotated[
+        Name | None,
+        About(
+            "The link property with its strength, from 0 up. Only `learned` reads it", "predicting"
+        ),
+    ] = None
+    time: Annotated[
+        Name | None,
+        About(
+            "The link property that says when it formed: a number, a temporal value or ISO text. "
+            "The rehearsal then hides the newest links",
+            "predicting",
+        ),
+    ] = None
+    top_k: Annotated[
+        int,
+        Limits(ge=1, le=MAX_TOP_K),
+        About(f"Suggestions for each person, up to {MAX_TOP_K:,}", "lists"),
+    ] = 10
+    predictor: Annotated[
+        str, one_of(*PREDICTORS), About(_choice("What scores pairs", PREDICTORS), "predicting")
+    ] = "learned"
+    predictor_options: Annotated[
+        dict[str, Scalar], _parameters("predictor", "research/predictors.md", "predicting")
+    ] = {}
+    fairness: Annotated[
+        str, one_of(*RERANKERS), About(_choice("What re-ranks them", RERANKERS), "predicting")
+    ] = "modred"
+    fairness_options: Annotated[
+        dict[str, Scalar],
+        _parameters("fairness", "research/paper.md#the-post-processors", "predicting"),
+    ] = {}
+    infer: Annotated[
+        str,
+        one_of("off", *METHODS),
+        About(
+            _choice("Estimate undeclared values", METHODS) + ". Read [Privacy](privacy.md) first",
+            "inferring",
+        ),
+    ] = "off"
+    infer_options: Annotated[
+        dict[str, Scalar], _parameters("infer", "research/inference.md", "inferring")
+    ] = {}
+    target_modred: Annotated[
+        _Target | dict[str, _Target],
+        About(
+            "The accepted modred to aim for, from -10 to 10. One for each attribute: "
+            "`{ gender = 1.0, age = 0.2 }`, or `--target-modred age=0.2`",
+            "predicting",
+        ),
+    ] = 1.0
+    max_accuracy_loss: Annotated[
+        Share,
+        About(
+            "The share of hits that `modred` re-ranking may give up. No group gives up more than "
+            "twice this",
+            "predicting",
+        ),
+    ] = 0.1
+    max_exposure: Annotated[
+        Count | Literal["auto", "off"],
+        About(
+            "The most lists that one person may be in: a number, `off`, or `auto` to "
+            "[choose in the rehearsal](methods.md#the-cap). Not applied with fairness off",
+            "lists",
+        ),
+    ] = "auto"
+    store_inferred: Annotated[
+        bool, About("Store inferred values, and the columns that reveal them", "storing")
+    ] = False
+    store_sensitive: Annotated[
+        bool, About("`false` leaves out all that hints at a pair's groups. No flag", "storing", ())
+    ] = True
+    seed: Annotated[int, Limits(ge=0, lt=2**32), About("Seeds every random choice", "fitting")] = 0
+    dask: Annotated[
+        str | None,
+        About(
+            "A Dask scheduler's address, to "
+            "[score on a cluster](deployment.md#memory-threads-and-dask)",
+            "lists",
+        ),
+    ] = None
+
+
+class Running:
+    """What a job has besides: its subgraph, and when and how to work on it."""
+
+    label: Annotated[Name, About("The label of people", "subgraph")]
+    key: Annotated[
+        Name,
+        About(
+            "Their unique property: strings or integers, with a range index or a uniqueness "
+            "constraint",
+            "subgraph",
+        ),
+    ]
+    relationships: Annotated[
+        SomeNames,
+        About(
+            "The types that are links. Repeats, both-way pairs and self-loops collapse", "subgraph"
+        ),
+    ]
+    exclude: Annotated[
+        Names,
+        About(
+            "Never suggest a pair joined by one of these types, either way. `DISMISSED` always "
+            "counts",
+            "subgraph",
+        ),
+    ] = []
+    not_yet_used: Annotated[
+        Names,
+        About("Listed types whose names are right, though none joins two people yet", "subgraph"),
+    ] = []
+    filter: Annotated[
+        dict[Name, Scalars],
+        About('Only people with these values: `{ active = true, country = ["NL"] }`', "subgraph"),
+    ] = {}
+    suggest: Annotated[
+        bool, About("`false` makes the job [inference only](privacy.md#inference)", "subgraph")
+    ] = True
+    lease_seconds: Annotated[
+        float,
+        Limits(ge=1, le=86_400),
+        About("How long a crashed run keeps the next one waiting", "unattended"),
+    ] = 60
+    schedule: Annotated[
+        str | None, About("A [cron line](operations.md#the-schedule)", "unattended")
+    ] = None
+    timezone: Annotated[str, About("The zone of that line", "unattended")] = "UTC"
+    time_limit_minutes: Annotated[
+        Positive, About("When the scheduler stops a run", "unattended")
+    ] = 360
+    retries: Annotated[int, Limits(ge=0, le=20), About("Tries after a failure", "unattended")] = 2
+    retry_seconds: Annotated[Positive, About("The pause before the first", "unattended")] = 60
+    max_age_hours: Annotated[
+        Positive | None, About("When `status` calls the lists stale", "unattended")
+    ] = None
+    keep_runs: Annotated[int, Limits(ge=2), About("Run records to keep", "unattended")] = 400
+
+
+class Connecting:
+    uri: Annotated[str, About("A Bolt address. Use `neo4j+s://` for TLS", env=("NEO4J_URI",))] = (
+        "neo4j://localhost:7687"
+    )
+    user: Annotated[str, About("Who logs in", env=("NEO4J_USER", "NEO4J_USERNAME"))] = "neo4j"
+    database: Annotated[str, About("The database's name", env=("NEO4J_DATABASE",))] = "neo4j"
+    password_file: Annotated[
+        Path | None,
+        About(
+            "A file that holds the password. Without it: `NEO4J_PASSWORD_FILE`, then "
+            "`NEO4J_PASSWORD`",
+            flags=(),
+        ),
+    ] = None
+
+
+class TopLevel:
+    metrics_file: Annotated[
+        Path | None,
+        About(
+            "Where to write [Prometheus metrics](operations.md#monitoring). It goes above "
+            "the first table, and must end in `.prom`"
+        ),
+    ] = None
+
+
+class Evaluating:
+    """What to compare. An empty list takes the usual methods."""
+
+    protocol: Annotated[
+        str, one_of("ranking", "paper", "inference"), About("ranking, paper or inference")
+    ] = "ranking"
+    predictors: Annotated[
+        Labels,
+        About("Such as flip:alpha=0.2; else adamic-adar and learned", flags=("--predictor",)),
+    ] = []
+    post_processors: Annotated[
+        Labels, About("Such as greedy:share=0.1; else off, greedy, modred", flags=("--fairness",))
+    ] = []
+    methods: Annotated[Labels, About("Inference methods; else all", flags=("--method",))] = []
+    shares: Annotated[
+        list[Annotated[float, Limits(gt=0, lt=1)]],
+        About("Labelled shares; else 0.1, 0.2, 0.5 and 0.9", flags=("--share",)),
+    ] = []
+    repeats: Annotated[int, Limits(ge=1, le=1000), About("How many splits to test on")] = 3
+
+
+class Simulating:
+    rounds: Annotated[int, Limits(ge=1, le=1000), About("Rounds of suggestions")] = 10
+    acceptance: Annotated[str, About("mutual-friends, hidden-links or flat")] = "mutual-friends"
+    acceptance_rate: Annotated[
+        float, Limits(gt=0, le=1), About("The highest chance of acceptance")
+    ] = 0.2
+    cross_acceptance: Annotated[
+        list[Share],
+        Limits(min_length=1),
+        About("For each scenario, what the chance is multiplied by between groups"),
+    ] = [1.0, 0.5]
+
+
+class Querying:
+    id: Annotated[str | int | None, About("The key of a person")] = None
+    other: Annotated[str | int | None, About("The key of the person suggested to them")] = None
+    limit: Annotated[int, Limits(ge=1, lt=2**31), About("The most rows or names")] = 20
+    hours: Annotated[float, Limits(ge=0), About("The age at which a list is stale")] = 30
+    attribute: Annotated[str | None, About("One of several protected attributes")] = None
+
+
+def used_by(task: str) -> list[Setting]:
+    return [setting for setting in settings_of(Suggesting) if setting.about.topic in TASKS[task]]
+
+
+def refuse(unused: set[str], task: str) -> None:
+    if unused:
+        raise UnbubbleError(f"`{min(unused)}` would have no effect on {task}. Leave it out.")
