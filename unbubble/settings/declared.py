@@ -137,14 +137,14 @@ class Suggesting:
         _Target | dict[str, _Target],
         About(
             "The accepted modred to aim for, from -10 to 10. One for each attribute: "
-            "`{ gender = 1.0, age = 0.2 }`, or `--target-modred age=0.2`",
+            "`{ gender = 1.0, year = 0.2 }`, or `--target-modred year=0.2`",
             "predicting",
         ),
     ] = 1.0
     max_accuracy_loss: Annotated[
         Share,
         About(
-            "The share of hits that `modred` re-ranking may give up. No group gives up more than "
+            "The share of hits that the modred re-ranker may give up. No group gives up more than "
             "twice this",
             "predicting",
         ),
