@@ -26,11 +26,11 @@ from unbubble.jobs import suggest as line
 GRAPH = generate(120, undeclared=0.1)
 OUTSIDE_THE_WRITE = [
     ("lease/take", 1),
-    ("run_start", 1),
+    ("runs/start", 1),
     ("read/page", 3),
-    ("run_note", 1),
+    ("runs/note", 1),
     ("lists/owners", 1),
-    ("run_finish", 1),
+    ("runs/finish", 1),
 ]
 
 
@@ -137,7 +137,7 @@ def test_kill_9_at_twenty_points(people, proxy):
     assert_finished(people)
 
 
-@pytest.mark.parametrize("statement", ["lists/publish", "run_finish"])
+@pytest.mark.parametrize("statement", ["lists/publish", "runs/finish"])
 @on_each_release
 def test_a_commit_whose_reply_is_lost_is_replayed_safely(people, proxy, statement):
     trap = proxy.trap(statement)
