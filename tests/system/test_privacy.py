@@ -232,6 +232,16 @@ def test_inferences_go_even_if_the_run_then_refuses_to_publish(people):
 
 
 @on_one_server
+def test_a_job_that_only_infers_an_age_mixes_nobody(people):
+    people.query("MATCH (p:Person) SET p.age = 15 + COUNT { (p)--() } % 10")
+    age = STORING | {"protected": "age", "numeric": "age"}
+    with pytest.raises(UnbubbleError, match="adults to children"):
+        people.run(**age)
+    assert people.run(**age, suggest=False).id
+    assert people.command("check").wait() == 0
+
+
+@on_one_server
 def test_a_job_can_only_infer(people, files):
     people.run(**PLAIN)
     assert people.run(**STORING, suggest=False).counts["inferences"] == len(UNDECLARED)

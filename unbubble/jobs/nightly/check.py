@@ -9,7 +9,7 @@ from unbubble.connector.neo4j.preflight import Census, preflight
 from unbubble.connector.neo4j.reader import read_graph
 from unbubble.graph.attribute.checks import require_usable
 from unbubble.jobs.nightly.ownership import require_own
-from unbubble.jobs.statistics.small_counts import FEWEST_PEOPLE
+from unbubble.jobs.statistics.small_counts import few
 from unbubble.jobs.suggest.cluster import workers
 from unbubble.jobs.suggest.fitting import reranker_of
 from unbubble.jobs.suggest.resources import Needs, require_room
@@ -66,7 +66,7 @@ def name_values(holders: dict[str, int]) -> str:
     >>> name_values({"Rather not say": 10, "not saying, ask my wife": 1})
     "'Rather not say', 1 held by too few people to show"
     """
-    shown = [repr(value) for value, people in holders.items() if people >= FEWEST_PEOPLE]
+    shown = [repr(value) for value, people in holders.items() if not few(people)]
     if rare := len(holders) - len(shown):
         shown.append(f"{rare} held by too few people to show")
     return ", ".join(shown)
