@@ -1,6 +1,7 @@
-"""Real servers for the database tests, each started once."""
+"""Real servers for the database tests, each started once, and the marks that sort the tests."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -18,12 +19,16 @@ on_one_server = pytest.mark.parametrize("server", CHOSEN[:1], indirect=True)
 on_each_release = pytest.mark.parametrize(
     "server", list({RELEASES[name][0]: name for name in CHOSEN}.values()), indirect=True
 )
+SYSTEM = Path(__file__).with_name("system")
+SLOW_FIXTURES = {"server", "small_server", "browser"}
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """Send all of a server's tests to one worker, so that no server is started twice."""
+    """Mark what is slow by its nature, and send all of a server's tests to one worker."""
     for item in items:
+        if SYSTEM in item.path.parents or SLOW_FIXTURES & set(item.fixturenames):
+            item.add_marker(pytest.mark.slow)
         if hasattr(item, "callspec") and "server" in item.callspec.params:
             item.add_marker(pytest.mark.xdist_group(item.callspec.params["server"]))
 

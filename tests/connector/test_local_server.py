@@ -46,6 +46,7 @@ def assert_private(server):
         driver.verify_connectivity()
 
 
+@pytest.mark.slow
 def test_oldest_holds_a_preloaded_graph_through_a_crash(caplog):
     caplog.set_level("INFO")
     graph = Graph.build(
@@ -83,6 +84,7 @@ def test_oldest_holds_a_preloaded_graph_through_a_crash(caplog):
     assert server.password not in caplog.text
 
 
+@pytest.mark.slow
 def test_newest_is_private_and_takes_settings():
     with LocalServer(NEWEST, cypher=5, settings={"db.transaction.timeout": "7m"}) as server:
         assert_private(server)
@@ -91,6 +93,7 @@ def test_newest_is_private_and_takes_settings():
 
 
 @pytest.mark.skipif(os.name != "posix", reason="sends POSIX signals")
+@pytest.mark.slow
 def test_nothing_outlives_a_killed_owner():
     script = """
 import sys, threading, time
@@ -116,6 +119,7 @@ print(server.home, flush=True)
     assert not home.exists()
 
 
+@pytest.mark.slow
 def test_a_misspelt_setting_is_named():
     server = LocalServer(settings={"db.no_such_setting": "1"})
     with pytest.raises(UnbubbleError, match="no_such_setting"), server:

@@ -101,6 +101,7 @@ def test_a_plain_predictor_that_wins_the_rehearsal_is_used(monkeypatch):
     assert f"not show learned to be better than {summary.predictor}" in summary.notes[0]
 
 
+@pytest.mark.slow
 def test_properties_serve_newcomers():
     graph = generate(1500)
     new = np.arange(graph.n) < 30
@@ -119,6 +120,7 @@ def test_properties_serve_newcomers():
     assert at_home(properties=["city", "age"]) > 0.8
 
 
+@pytest.mark.slow
 def test_direction_is_learned():
     graph = generate(1500)
     hidden = Hidden(
@@ -129,6 +131,7 @@ def test_direction_is_learned():
     assert "Follows you" in result.suggestions.columns["reason"]
 
 
+@pytest.mark.slow
 def test_weights_are_learned():
     graph = generate(1500)
     noise = Edges(*np.random.default_rng(0).integers(graph.n, size=(2, 3 * graph.edges.size)))

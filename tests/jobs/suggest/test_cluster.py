@@ -23,6 +23,7 @@ from unbubble.runtime.blocks import map_blocks
 
 GRAPH = generate(1500)
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
