@@ -49,6 +49,7 @@ def share_guessed(**options):
 
 
 @pytest.mark.parametrize("method", [{}, {"fairness": "greedy", "fairness_options": {"share": 0.3}}])
+@pytest.mark.slow
 def test_twin_accounts_learn_little_unless_the_attribute_is_public(method):
     assert share_guessed(**method) <= 0.85
     assert share_guessed(public="gender", **method) > 0.95

@@ -118,6 +118,7 @@ def test_inference_in_a_rehearsal_sees_no_hidden_link(monkeypatch):
     assert max(rehearsed) < 0.97 * whole
 
 
+@pytest.mark.slow
 def test_nothing_that_is_fitted_or_chosen_sees_the_reporting_links(monkeypatch):
     def run():
         return unbubble.suggest(GRAPH, protected="gender")

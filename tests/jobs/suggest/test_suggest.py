@@ -57,6 +57,7 @@ def test_fairness_off_is_the_exact_top_k_under_an_increasing_map():
     assert (np.diff(table.columns["score"][first]) > 0).all()
 
 
+@pytest.mark.slow
 def test_the_target_is_met_on_links_that_the_product_never_saw():
     hidden = Hidden(generate(8000, lean=0.08))
     off, half, full = (
@@ -84,6 +85,7 @@ def test_the_budget_binds_before_a_target_out_of_reach():
     assert loss == pytest.approx(0.05, abs=0.025)
 
 
+@pytest.mark.slow
 def test_each_attribute_has_its_own_target():
     hidden = Hidden(generate(6000, lean=0.08))
     age = hidden.graph.attribute("age")
