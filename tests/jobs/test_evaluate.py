@@ -144,5 +144,6 @@ def test_a_jobs_graph_is_evaluated_and_nothing_is_written(neo):
     neo.load(graph)
     given = ["evaluate", "--config", str(neo.config()), "--repeats", "1", "--json"]
     done = CliRunner().invoke(app, given, env=neo.env, catch_exceptions=False)
-    assert json.loads(done.stdout) == evaluate(graph, predictor="resource-allocation").model_dump()
+    direct = evaluate(neo.with_secret(graph), predictor="resource-allocation")
+    assert json.loads(done.stdout) == direct.model_dump()
     assert (neo.runs(), neo.lists()) == ([], {})

@@ -96,7 +96,7 @@ def test_a_school_ends_less_segregated_than_under_adamic_adar():
 
 
 def test_the_table_and_plot_take_several_attributes(tmp_path):
-    rows = (f"{person},{person % 2},{person // 3}" for person in range(30))
+    rows = (f"{person},{person % 2},{20 + person // 3}" for person in range(30))
     (tmp_path / "n").write_text("\n".join(["id,$team^$,age", *rows]))
     links = (f"{u},{v}" for u, v in nx.watts_strogatz_graph(30, 4, 0.2, seed=0).edges)
     (tmp_path / "e").write_text("\n".join(["source,target", *links]))

@@ -33,7 +33,8 @@ class Plan(Evaluating, Strict):
             if getattr(self, name):
                 raise ValueError(
                     f"the {self.protocol} protocol takes no {name.replace('_', '-')}. Leave that "
-                    f"out, or choose {'ranking or paper' if inference else 'inference'} instead"
+                    "out, or choose the protocol "
+                    + ("ranking or paper" if inference else "inference")
                 )
         return self
 
