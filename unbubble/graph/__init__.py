@@ -13,6 +13,7 @@ from unbubble.graph.adjacency import Adjacency
 from unbubble.graph.attribute import Attribute
 from unbubble.graph.edges import NO_EDGES, Edges
 from unbubble.graph.locality import locality_order
+from unbubble.graph.rules import Allowed, Rules
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -40,6 +41,17 @@ class Graph:
     """What fixes randomised response. With None, it is derived from the protected values."""
     donors: Mapping[str, np.ndarray] = field(default_factory=dict)
     """For each attribute under randomised response, whose value each candidate is seen to have."""
+    events: Edges | None = None
+    """Where links have times, every row by time: repeats too, each the way it was made."""
+    prompted: Edges = field(default=NO_EDGES)
+    """The links that a suggestion caused, sorted as `edges` are. Nothing is graded on them."""
+    rules: Rules = Rules()  # noqa: RUF009
+    signals: Mapping[str, Edges] = field(default_factory=dict)
+    """For each type, rows between people that are evidence and no links, such as messages."""
+    memberships: Mapping[str, Edges] = field(default_factory=dict)
+    """For each type, rows from a person to something shared, which is numbered from 0."""
+    notes: tuple[str, ...] = ()
+    """What the reader found, in aggregate, for the run's summary."""
 
     @classmethod
     def build(
@@ -51,6 +63,11 @@ class Graph:
         protected: Sequence[Attribute] = (),
         properties: Sequence[Attribute] = (),
         excluded: Edges = NO_EDGES,
+        prompted: Edges = NO_EDGES,
+        rules: Rules = Rules(),  # noqa: B008
+        signals: Mapping[str, Edges] = {},
+        memberships: Mapping[str, Edges] = {},
+        notes: Sequence[str] = (),
     ) -> Self:
         """Validate and normalise. Edges and attributes refer to positions in `keys`.
 
@@ -69,14 +86,31 @@ class Graph:
         def renumbered(pairs: Edges) -> Edges:
             return pairs._replace(sources=position[pairs.sources], targets=position[pairs.targets])
 
-        return cls(
+        def evidence(rows: Edges) -> Edges:
+            return rows if rows.times is None else rows.by_time()
+
+        graph = cls(
             ordered,
-            renumbered(edges).simple(directed=directed),
+            NO_EDGES,
             directed,
-            tuple(attribute.take(order) for attribute in protected),
-            tuple(attribute.take(order) for attribute in properties),
-            renumbered(excluded).simple(directed=False),
-        )
+            properties=tuple(attribute.take(order) for attribute in properties),
+            excluded=renumbered(excluded).simple(directed=False),
+            prompted=renumbered(prompted).simple(directed=directed),
+            rules=rules.take(order),
+            signals={kind: evidence(renumbered(signals[kind])) for kind in sorted(signals)},
+            memberships={
+                kind: evidence(rows._replace(sources=position[rows.sources]))
+                for kind, rows in sorted(memberships.items())
+            },
+            notes=tuple(notes),
+        ).with_edges(renumbered(edges))
+        return graph.protecting([attribute.take(order) for attribute in protected])
+
+    def protecting(self, attributes: Sequence[Attribute]) -> Self:
+        """Return the graph with these protected attributes, each with its partitions' own mix."""
+        if (partition := self.rules.partition) is not None:
+            attributes = [a.within(partition, *self.edges[:2]) for a in attributes]
+        return replace(self, protected=tuple(attributes))
 
     @property
     def n(self) -> int:
@@ -111,6 +145,10 @@ class Graph:
         return pairs.simple(directed=self.directed).rows(self.n, directed=self.directed)
 
     @cached_property
+    def allowed(self) -> Allowed:
+        return Allowed.of(self.rules, self.blocked)
+
+    @cached_property
     def locality_order(self) -> np.ndarray:
         """Everyone, in an order that keeps friends close, so that work finds warm caches."""
         return locality_order(self.neighbors)
@@ -132,9 +170,31 @@ class Graph:
         indptr = indptr.astype(np.int32) if len(indices) < 2**31 else indptr
         return csr_array((np.ones(len(indices), dtype), indices, indptr), shape=(self.n, self.n))
 
-    def with_edges(self, edges: Edges) -> Self:
-        """Return the same people with other edges."""
-        return replace(self, edges=edges.simple(directed=self.directed))
+    def with_edges(self, rows: Edges) -> Self:
+        """Return the same people with other links, given as rows that may repeat."""
+        events = None if rows.times is None else rows.take(rows.sources != rows.targets).by_time()
+        return replace(self, edges=rows.simple(directed=self.directed), events=events)
+
+    def without(self, hidden: np.ndarray) -> Self:
+        """Return the graph without the edges that a mask marks, nor any of their events."""
+        if (events := self.events) is not None:
+            gone = self.edges.take(hidden).rows(self.n, directed=self.directed)
+            events = events.take(~gone.contains(*events[:2]))
+        return replace(self, edges=self.edges.take(~hidden), events=events)
+
+    def before(self, moment: float) -> Self:
+        """Return the graph as it was just before a time."""
+        assert self.events is not None and self.events.times is not None
+        events = self.events.take(slice(np.count_nonzero(~(self.events.times >= moment))))
+        # A link's weight is the top one so far.
+        weighed = events.weights is not None
+        return replace(
+            self,
+            edges=events.simple(directed=self.directed) if weighed else self.edges.before(moment),
+            events=events,
+            signals={kind: rows.before(moment) for kind, rows in self.signals.items()},
+            memberships={kind: rows.before(moment) for kind, rows in self.memberships.items()},
+        )
 
     def seen_as(self, attribute: Attribute, candidates: np.ndarray) -> np.ndarray:
         """Return the people whose values may be read in place of these candidates' own."""

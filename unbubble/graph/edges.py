@@ -19,7 +19,7 @@ class Edges(NamedTuple):
     def size(self) -> int:
         return len(self.sources)
 
-    def take(self, rows: np.ndarray) -> "Edges":
+    def take(self, rows: np.ndarray | slice) -> "Edges":
         weights, times = (None if column is None else column[rows] for column in self[2:])
         return Edges(self.sources[rows], self.targets[rows], weights, times)
 
@@ -31,7 +31,10 @@ class Edges(NamedTuple):
         return self._replace(sources=self.targets, targets=self.sources)
 
     def simple(self, *, directed: bool) -> "Edges":
-        """Sort, drop self-loops, and collapse repeats to their top weight and earliest time."""
+        """Sort, drop self-loops, and collapse repeats to their top weight and earliest time.
+
+        A row without a time counts as the earliest.
+        """
         edges = self.take(self.sources != self.targets)
         first, second = edges.sources, edges.targets
         if not directed:
@@ -43,10 +46,21 @@ class Edges(NamedTuple):
         np.not_equal(codes[1:], codes[:-1], out=fresh[1:])
         weights, times = (
             None if column is None else merge.reduceat(column[order], np.flatnonzero(fresh))
-            for column, merge in ((edges.weights, np.fmax), (edges.times, np.fmin))
+            for column, merge in ((edges.weights, np.fmax), (edges.times, np.minimum))
         )
         codes = codes[fresh]
         return Edges((codes >> 32).astype(np.int32), codes.astype(np.int32), weights, times)
+
+    def by_time(self) -> "Edges":
+        """Sort timed rows, the undated first, so that the order they came in cannot show."""
+        assert self.times is not None
+        ends = self.sources.astype(np.int64) << 32 | self.targets.astype(np.int64)
+        weights = [] if self.weights is None else [self.weights]
+        return self.take(np.lexsort((*weights, ends, np.nan_to_num(self.times, nan=-np.inf))))
+
+    def before(self, moment: float) -> "Edges":
+        """Return the earlier rows, and those without a time."""
+        return self if self.times is None else self.take(~(self.times >= moment))
 
     def rows(self, n: int, *, directed: bool) -> Adjacency:
         """Index edges that `simple` has put in order."""

@@ -33,6 +33,8 @@ _CAP_IN_K, _CAP_SHARE, _CAP_SHARE_ALONE = 3, 0.1, 0.25
 _PRIOR_HITS = 100
 # A target counts as reached once the rehearsal passes it by this many standard errors.
 _ERRORS = 1.0
+# With times, a loss of hits counts as this many standard errors more than was measured.
+_TIME_ERRORS = 1.5
 
 
 class Parameters(NamedTuple):
@@ -158,7 +160,11 @@ class LambdaSearch:
             group_losses.append(loss + margin)
         accepted = map(fair.segregation, self.attributes)
         values = [q.value + _ERRORS * q.error(fair.links, clustered=False) for q in accepted]
-        return _Reading(strengths, *fair.loss(plain), group_losses, np.array(values))
+        loss, error = fair.loss(plain)
+        if plain.graph.events is not None:
+            # Tomorrow differs from the windows that were tuned on, and a few hits can mislead.
+            loss = max(loss, 1 - fair.expected.sum() / plain.expected.sum()) + _TIME_ERRORS * error
+        return _Reading(strengths, loss, error, group_losses, np.array(values))
 
 
 def _is_evident(attribute: Attribute, plain: Accepted) -> bool:

@@ -35,15 +35,19 @@ def _donors(graph: Graph, attribute: Attribute) -> np.ndarray:
     secret = graph.secret.encode() if graph.secret else _secret_from(graph, attribute, declared)
     draws = _draws(graph.key_hashes, np.frombuffer(blake2b(secret, digest_size=16).digest(), "<u8"))
     donors = np.arange(graph.n, dtype=np.int32)
+    partition = attribute.partitions.codes if attribute.partitions else np.zeros_like(donors)
     # A declared value is replaced by a declared one, and an inferred value by an inferred one.
     for members, values in (
         (attribute.known, declared),
         (attribute.placed & ~attribute.known, attribute.likeliest),
     ):
         people = np.flatnonzero(members)
-        population = people[np.argsort(values[people], kind="stable")]
+        # Each partition is a population of its own.
+        population = people[np.lexsort((values[people], partition[people]))]
+        sizes = np.bincount(partition[people], minlength=1)
         redrawn = people[draws[people] < REDRAWN_SHARE]
-        donors[redrawn] = population[(draws[redrawn] / REDRAWN_SHARE * len(people)).astype(int)]
+        places = (draws[redrawn] / REDRAWN_SHARE * sizes[partition[redrawn]]).astype(int)
+        donors[redrawn] = population[(np.cumsum(sizes) - sizes)[partition[redrawn]] + places]
     return donors
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from unbubble.algorithms.fairness.scored_pairs import Checked
 from unbubble.algorithms.holdout.sampling import balanced
-from unbubble.algorithms.holdout.splits import HIDDEN_SHARE, hide_edges
+from unbubble.algorithms.holdout.splits import hide_future
 from unbubble.algorithms.lists.calibration import Calibration
 from unbubble.algorithms.measures import accuracy
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
@@ -67,7 +67,7 @@ def fit_to_examples(predictor: LinkPredictor, graph: Graph, examples: Examples) 
 def fit_to_hidden_edges(predictor: LinkPredictor, graph: Graph) -> Fitted:
     """Rehearse as the job does, and calibrate on hidden edges and as many non-links."""
     split, rng = (
-        hide_edges(graph, predictor.seed, share=HIDDEN_SHARE)[0],
+        hide_future(graph, predictor.seed),
         np.random.default_rng(predictor.seed),
     )
     hidden = split.hidden.take(rng.permutation(split.hidden.size)[:_MOST_HIDDEN])

@@ -2,12 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.holdout.splits import REHEARSAL_SHARE, Split, hide_edges
 from unbubble.algorithms.holdout.trials import FEWEST_HITS, Trial
+from unbubble.algorithms.holdout.windows import windows
 from unbubble.algorithms.lists.calibration import Calibration
 from unbubble.algorithms.lists.candidates import NOBODY, Candidates, Quota
 from unbubble.algorithms.lists.pool import Pool
@@ -34,13 +36,16 @@ class Rehearsal:
 
 
 def plan_splits(graph: Graph, predictor: LinkPredictor) -> list[Split]:
+    """Return windows of the graph's history, or else random folds. Those that report come first."""
     wanted = math.ceil(_HIDDEN_WANTED / (REHEARSAL_SHARE * graph.edges.size + 1))
-    return hide_edges(graph, predictor.seed, 1 if predictor.costly else min(wanted, _MOST_FOLDS))
+    folds = 1 if predictor.costly else min(wanted, _MOST_FOLDS)
+    return windows(graph, predictor.seed, folds) or hide_edges(graph, predictor.seed, folds)
 
 
 def rehearse(splits: list[Split], predictor: LinkPredictor, reranker: Reranker) -> Rehearsal:
     predictor, scorers = predictor.rehearse([split.training for split in splits])
-    found = [scorer.candidates(reranker.quota(scorer.graph)) for scorer in scorers]
+    splits = [split for split in splits if split.reports]
+    found = [s.candidates(reranker.quota(s.graph)) for s in islice(scorers, len(splits))]
     samples = [_labelled(split, rows) for split, rows in zip(splits, found, strict=True)]
     calibration = Calibration.fit(*map(np.concatenate, zip(*samples, strict=True)))
     tuning, held_out, hits = [], [], 0
@@ -74,6 +79,5 @@ def _labelled(split: Split, rows: Candidates) -> tuple[np.ndarray, np.ndarray]:
     sources = people[place]
     targets = rows.targets[sources, column]
     labelled = split.training.is_labelled(sources, targets)
-    return rows.scores[sources, column][labelled], split.training.links.contains(sources, targets)[
-        labelled
-    ]
+    formed = split.training.links.contains(sources, targets)
+    return rows.scores[sources, column][labelled], formed[labelled]

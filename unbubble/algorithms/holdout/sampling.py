@@ -1,7 +1,5 @@
 """Draw pairs that are not links, and split a graph as Masrour et al. (2020) do."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from unbubble.algorithms.predictors.base import Examples
@@ -45,7 +43,7 @@ def paper_split(graph: Graph, seed: int, hidden_share: float = 0.8) -> tuple[Gra
     spare = np.flatnonzero(~_spanning_forest(graph, rng))
     hidden = np.zeros(edges.size, bool)
     hidden[rng.permutation(spare)[: round(hidden_share * edges.size)]] = True
-    return replace(graph, edges=edges.take(~hidden)), balanced(graph, edges.take(hidden), rng)
+    return graph.without(hidden), balanced(graph, edges.take(hidden), rng)
 
 
 def _spanning_forest(graph: Graph, rng: np.random.Generator) -> np.ndarray:

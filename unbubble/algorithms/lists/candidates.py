@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unbubble.graph.rules import Allowed, is_eligible
 from unbubble.runtime.kernels import kernel
 
 NOBODY = -1
@@ -97,6 +98,18 @@ def _low_bar(scores: np.ndarray, count: int) -> float:
             reached += best >= middle
         low, high = (middle, high) if reached >= count else (low, middle)
     return low
+
+
+@kernel
+def drop_ineligible(allowed: Allowed, u: int, pool: np.ndarray, pool_scores: np.ndarray) -> int:
+    """Move those whom the rules let u see to the front of a pool, and return how many they are."""
+    if not allowed.restricted:
+        return len(pool)
+    size = 0
+    for i in range(len(pool)):
+        pool[size], pool_scores[size] = pool[i], pool_scores[i]
+        size += is_eligible(allowed, u, pool[i])
+    return size
 
 
 @kernel

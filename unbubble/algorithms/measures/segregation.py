@@ -4,6 +4,9 @@
                              and of targets in group g (equal unless the graph is directed)
     r = the correlation of the two ends' values
 
+Where pairs must stay inside partitions, chance is taken inside each: a person's group, or number,
+counts by how it differs from their partition's mix, and links between partitions do not count.
+
 Only links whose two ends are known count. Where an attribute carries inferred probabilities,
 "inside a group" is the dot product of the two ends' probabilities. Both measures keep running
 totals, so the exact effect of one more link costs O(1). Equation 3 of Masrour et al. (2020) is not
@@ -161,12 +164,47 @@ class Modularity(Segregation):
     def _after(self, sources: np.ndarray, targets: np.ndarray, sign: np.ndarray) -> np.ndarray:
         same, m = self.same(sources, targets), self.links + sign
         cross = self.links * (self._in_share[sources] + self._out_share[targets])
-        square = same if self.directed else (1 + same) / 2
+        square = same if self.directed else (self._own_squares(sources, targets) + same) / 2
         return (self.inside + sign * same) / m - (self.expected + sign * cross + square) / m**2
+
+    def _own_squares(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray | float:
+        return 1
 
     def _cost(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         offset = self.expected / self.links**2 - self.value - self._in_share[sources]
         return self.same(sources, targets) - self._out_share[targets] + offset
+
+
+class PartitionedModularity(Modularity):
+    """The same sums, with each partition's shares taken off its people's group indicators."""
+
+    def __init__(self, attribute: Attribute, pairs: Edges, weights: np.ndarray, directed: bool):
+        assert attribute.partitions is not None
+        self.partition, self.means = partition, means = attribute.partitions
+        if attribute.inferred is None:
+            overlap = means[partition, attribute.codes]
+        else:
+            overlap = np.einsum("ig,ig->i", np.nan_to_num(attribute.inferred), means[partition])
+        self._offset = overlap - np.square(means).sum(axis=1)[partition] / 2
+        self._sizes = np.bincount(partition[pairs.sources], weights, len(means))
+        super().__init__(attribute, pairs, weights, directed)
+
+    def same(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
+        return super().same(sources, targets) - self._offset[sources] - self._offset[targets]
+
+    def _chance_variance(self) -> float:
+        squares, cubes = ((self.means**power).sum(axis=1) for power in (2, 3))
+        return float((squares + squares**2 - 2 * cubes) @ self._sizes / self.links)
+
+    def _by_group(self, amounts: np.ndarray, groups: int) -> np.ndarray:
+        by_partition = np.bincount(self.partition, amounts, len(self.means))
+        return super()._by_group(amounts, groups) - by_partition @ self.means
+
+    def _by_person(self, shares: np.ndarray) -> np.ndarray:
+        return super()._by_person(shares) - (self.means @ shares)[self.partition]
+
+    def _own_squares(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray | float:
+        return 1 - self._offset[sources] - self._offset[targets]
 
 
 class Assortativity(Segregation):
@@ -176,6 +214,8 @@ class Assortativity(Segregation):
         assert numbers is not None
         # Centred first, or large values such as years would cancel in the variance.
         middle = numbers[self.known].mean() if self.known.any() else 0.0
+        if attribute.partitions:
+            middle = attribute.partitions.means[attribute.partitions.codes, 0]
         self.numbers = np.nan_to_num(numbers - middle).astype(np.float64)
         self.links = float(weights.sum())
         self.sums = [(term * weights).sum() for term in self._terms(*pairs[:2])]
@@ -213,7 +253,11 @@ def segregation(
     """Total up some links, each counted once or by `weights`. Edge weights play no part."""
     placed = attribute.placed
     counted = placed[pairs.sources] & placed[pairs.targets]
-    kind = Assortativity if attribute.numeric else Modularity
+    kind: type[Modularity | Assortativity] = Modularity
+    if attribute.partitions:
+        kind, partition = PartitionedModularity, attribute.partitions.codes
+        counted &= partition[pairs.sources] == partition[pairs.targets]
+    kind = Assortativity if attribute.numeric else kind
     return kind(attribute, pairs, counted * (1.0 if weights is None else weights), directed)
 
 

@@ -6,13 +6,16 @@ is a short walk down one ordering, and everyone's lists cost O(people * k * log(
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import numpy as np
 
 from unbubble.algorithms.lists.candidates import Candidates, Quota, keep_candidates
+from unbubble.algorithms.lists.padding import highest_first
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.graph import Graph
-from unbubble.graph.adjacency import Adjacency, has
+from unbubble.graph.adjacency import Adjacency, row
+from unbubble.graph.rules import NO_LIST, Allowed, is_allowed
 from unbubble.runtime.blocks import map_rows
 from unbubble.runtime.kernels import kernel
 
@@ -20,23 +23,30 @@ from unbubble.runtime.kernels import kernel
 _DEPTH = 8
 
 
-def by_popularity(graph: Graph) -> np.ndarray:
-    """Return everyone, from the most links to the fewest, with ties in key order."""
-    return np.argsort(-graph.degrees, kind="stable").astype(np.int32)
-
-
 class PreferentialAttachment(LinkPredictor):
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
-        return _DegreeScorer(graph, by_popularity(graph)[: np.count_nonzero(graph.degrees)])
+        return ProductScorer.of(graph, graph.degrees, graph.degrees)
 
 
 @dataclass(eq=False)
-class _DegreeScorer(Scorer):
+class ProductScorer(Scorer):
+    """Scores a pair by one number of the source's times one of the target's."""
+
     graph: Graph
-    order: np.ndarray
+    own: np.ndarray
+    appeal: np.ndarray
+    ranked: Adjacency
+    """For each partition, its people from the most appeal down."""
+
+    @classmethod
+    def of(cls, graph: Graph, own: np.ndarray, appeal: np.ndarray) -> Self:
+        order = highest_first(appeal)[: np.count_nonzero(appeal)]
+        return cls(
+            graph, own.astype(float), appeal.astype(float), graph.allowed.by_partition(order)
+        )
 
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return self.graph.degrees[sources].astype(np.float64) * self.graph.degrees[targets]
+        return self.own[sources] * self.appeal[targets]
 
     def candidates(self, quota: Quota) -> Candidates:
         # No friend's row is read, so key order is the quickest.
@@ -44,29 +54,29 @@ class _DegreeScorer(Scorer):
 
     def block(self, quota: Quota, people: np.ndarray) -> Candidates:
         kept = Candidates.empty(len(people), quota)
-        depth = quota.width * (_DEPTH if quota.outside else 1)
-        _walk_down(self.order, self.graph.degrees, self.graph.blocked, quota, depth, people, kept)
+        _walk_down(self.ranked, self.own, self.appeal, self.graph.allowed, quota, people, kept)
         return kept
 
 
 @kernel
 def _walk_down(
-    order: np.ndarray,
-    degrees: np.ndarray,
-    blocked: Adjacency,
+    ranked: Adjacency,
+    own: np.ndarray,
+    appeal: np.ndarray,
+    allowed: Allowed,
     quota: Quota,
-    depth: int,
     people: np.ndarray,
     kept: Candidates,
 ) -> None:
+    depth = kept.targets.shape[1] * (_DEPTH if quota.outside else 1)
     pool, pool_scores = np.empty(depth, np.int32), np.empty(depth)
-    for i in range(len(people)):
-        u, size = people[i], 0
-        if degrees[u] == 0:
+    for i, u in enumerate(people):
+        if own[u] == 0 or allowed.sees[u] == NO_LIST:
             continue
-        for v in order:
-            if v != u and not has(blocked, u, v):
-                pool[size], pool_scores[size] = v, float(degrees[u]) * degrees[v]
+        size = 0
+        for v in row(ranked, allowed.sees[u]):
+            if is_allowed(allowed, u, v):
+                pool[size], pool_scores[size] = v, own[u] * appeal[v]
                 size += 1
                 if size == depth:
                     break

@@ -36,7 +36,7 @@ class Scorer(ABC):
 
     @abstractmethod
     def block(self, quota: Quota, people: np.ndarray) -> Candidates:
-        """Return these people's candidates, on one thread, leaving out `graph.blocked`."""
+        """Return these people's candidates, on one thread, as `graph.allowed` permits."""
 
     def candidates(self, quota: Quota) -> Candidates:
         """Return everyone's candidates."""

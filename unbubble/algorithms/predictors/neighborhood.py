@@ -16,11 +16,12 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.lists.candidates import Candidates, Quota, keep_candidates
+from unbubble.algorithms.lists.candidates import Candidates, Quota, drop_ineligible, keep_candidates
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.predictors.hubs import Hubs, add_shared, find_hubs, offer_members
 from unbubble.graph import Graph
 from unbubble.graph.adjacency import Adjacency, has, row
+from unbubble.graph.rules import NO_LIST, Allowed
 from unbubble.runtime.blocks import map_rows
 from unbubble.runtime.kernels import kernel
 from unbubble.runtime.prefetch import prefetch
@@ -87,7 +88,7 @@ class _IndexScorer(Scorer):
     def block(self, quota: Quota, people: np.ndarray) -> Candidates:
         kept = Candidates.empty(len(people), quota)
         totals = np.zeros(self.graph.n)
-        _top_candidates(self.index, self.hubs, self.graph.blocked, quota, people, totals, kept)
+        _top_candidates(self.index, self.hubs, self.graph.allowed, quota, people, totals, kept)
         return kept
 
 
@@ -136,7 +137,7 @@ def _pair_scores(index: _Index, sources: np.ndarray, targets: np.ndarray) -> np.
 def _top_candidates(
     index: _Index,
     hubs: Hubs,
-    blocked: Adjacency,
+    allowed: Allowed,
     quota: Quota,
     people: np.ndarray,
     totals: np.ndarray,
@@ -144,9 +145,11 @@ def _top_candidates(
 ) -> None:
     indptr, indices = index.neighbors
     pool, scores = np.empty(len(totals) + 1, np.int32), np.empty(len(totals))
-    hub_weights = np.zeros(len(hubs.weights))
+    hub_weights, blocked = np.zeros(len(hubs.weights)), allowed.blocked
     for i in range(len(people)):
         u, size = people[i], 0
+        if allowed.sees[u] == NO_LIST:
+            continue
         _fetch_ahead(index, people, i)
         # Whoever is not allowed starts below zero, and so never enters the pool.
         totals[u] = -np.inf
@@ -173,6 +176,7 @@ def _top_candidates(
             own = index.degrees[u]
             for j, degree in enumerate(_gathered(index.degrees, pool[:size])):
                 scores[j] = _jaccard(scores[j], own + degree)
+        size = drop_ineligible(allowed, u, pool[:size], scores[:size])
         keep_candidates(quota, u, pool[:size], scores[:size], kept.targets[i], kept.scores[i])
         totals[u] = 0
         for v in row(blocked, u):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -12,6 +12,13 @@ from unbubble.graph.attribute.numbers import band_names, parsed, wild
 from unbubble.graph.attribute.values import Value, refusals, shown, spelling, stated
 
 UNKNOWN = -1
+
+
+class Partitions(NamedTuple):
+    codes: np.ndarray
+    """Each person's partition."""
+    means: np.ndarray
+    """A row for each partition: each group's share of its links' ends, or their mean number."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -36,6 +43,8 @@ class Attribute:
     """`numbers` with the wild values, which count as unknown, left in. None if there are none."""
     blanks: tuple[str, ...] = ()
     """The texts, such as N/A, that were read as no value."""
+    partitions: Partitions | None = None
+    """Where pairs must stay inside partitions, what chance means in each."""
 
     @classmethod
     def from_values(
@@ -127,6 +136,21 @@ class Attribute:
         declared = self.numbers[self.known]
         return np.unique(np.quantile(declared, [0.25, 0.5, 0.75])) if len(declared) else declared
 
+    def within(self, partition: np.ndarray, sources: np.ndarray, targets: np.ndarray) -> Self:
+        """Return the attribute with the mix of each partition, by the links inside it."""
+        known, count = self.known, int(partition.max()) + 1
+        inside = known[sources] & known[targets] & (partition[sources] == partition[targets])
+        ends = np.bincount(np.append(sources[inside], targets[inside]), minlength=len(known))
+        # The trace more lets head counts decide in a partition without links.
+        places, weights = partition[known], ends[known] + 1e-9
+        if self.numbers is None:
+            cells = places.astype(np.int64) * len(self.groups) + self.codes[known]
+            sums = np.bincount(cells, weights, count * len(self.groups)).reshape(count, -1)
+        else:
+            sums = np.bincount(places, weights * self.numbers[known], count)[:, None]
+        totals = np.maximum(np.bincount(places, weights, count), 1e-300)
+        return replace(self, partitions=Partitions(partition, sums / totals[:, None]))
+
     def declared_only(self) -> Self:
         return self if self.inferred is None else replace(self, inferred=None)
 
@@ -134,6 +158,8 @@ class Attribute:
         """Return the attribute of the given people, in that order."""
         return replace(
             self,
+            partitions=self.partitions
+            and self.partitions._replace(codes=self.partitions.codes[people]),
             codes=self.codes[people],
             declined=self.declined[people],
             numbers=None if self.numbers is None else self.numbers[people],

@@ -20,12 +20,13 @@ _NEARLY_ALL = 0.9
 def require_usable(attribute: Attribute, *, mixing: bool) -> None:
     """Take everyone's values, not a sample. `mixing` says that fairness will mix people by it."""
     attribute.require_variety()
-    if mixing and may_mix_minors_and_adults(attribute):
+    if mixing and _may_pair_minors_with_adults(attribute):
         raise UnbubbleError(
             f"The attribute {attribute.name!r} looks like an age or a birth date, and its values "
             f"do not show that everyone is on the same side of {ADULT}, so mixing by it could "
-            "steer adults to children. Keep minors and adults in separate jobs with `filter` (or "
-            "in separate files), protect another attribute, or set fairness to off."
+            "steer adults to children. Keep minors and adults apart with `within`, or in "
+            "separate jobs with `filter`; or protect another attribute, or set fairness to "
+            "off."
         )
     if not attribute.numeric and _too_fine(attribute):
         raise UnbubbleError(
@@ -33,6 +34,14 @@ def require_usable(attribute: Attribute, *, mixing: bool) -> None:
             "share a group. If they are numbers or dates, list it under `numeric`; otherwise "
             "protect a coarser attribute."
         )
+
+
+def _may_pair_minors_with_adults(attribute: Attribute) -> bool:
+    if not (mixed := may_mix_minors_and_adults(attribute)) or attribute.partitions is None:
+        return mixed
+    partition = attribute.partitions.codes
+    members = np.split(np.argsort(partition), np.cumsum(np.bincount(partition))[:-1])
+    return any(may_mix_minors_and_adults(attribute.take(people)) for people in members)
 
 
 def _too_fine(attribute: Attribute) -> bool:

@@ -1,7 +1,5 @@
 """How segregated a graph is, and what any system's suggestions would do to it."""
 
-from dataclasses import replace
-
 from unbubble.algorithms.measures.homophily import homophily
 from unbubble.algorithms.measures.monophily import group_mixing, reading
 from unbubble.algorithms.measures.segregation import segregation_of
@@ -28,7 +26,7 @@ def audit(graph: Graph, suggested: Edges | None = None, formed: Edges | None = N
         if formed is not None:
             formed = formed.simple(directed=graph.directed)
             later = formed.rows(graph.n, directed=graph.directed)
-            graph = replace(graph, edges=graph.edges.take(~later.contains(*graph.edges[:2])))
+            graph = graph.without(later.contains(*graph.edges[:2]))
         audited = None if suggested is None else AuditedSuggestions(graph, suggested, formed)
         attributes = [_by_attribute(graph, a.declared_only(), audited) for a in graph.protected]
         return Audit(

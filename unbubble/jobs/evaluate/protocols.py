@@ -7,7 +7,7 @@ import numpy as np
 
 from unbubble.algorithms.holdout.examples import take
 from unbubble.algorithms.holdout.sampling import paper_split
-from unbubble.algorithms.holdout.splits import HIDDEN_SHARE, OUTSIDE_SEEDS, hide_edges
+from unbubble.algorithms.holdout.splits import OUTSIDE_SEEDS, hide_future
 from unbubble.algorithms.measures.accuracy import accuracy, auc
 from unbubble.algorithms.measures.parity import Gaps, parity
 from unbubble.algorithms.measures.segregation import segregation_of
@@ -57,7 +57,7 @@ def ranking(
 
 def hide_from_job(graph: Graph, seed: int) -> tuple[Graph, Edges]:
     """Return the graph that a job may see, and the edges that it should find."""
-    split = hide_edges(graph, seed + OUTSIDE_SEEDS, share=HIDDEN_SHARE)[0]
+    split = hide_future(graph, seed + OUTSIDE_SEEDS)
     _require_enough(split.hidden.size)
     return split.graph, split.hidden
 

@@ -101,5 +101,7 @@ class Summary(Frozen):
     cap: int | None
     most_shown: int
     never_shown: int
+    dormant_share: Figure = None
+    """The share of suggestions that name someone silent for a year. None unless times are dates."""
     attributes: list[AttributeFigures]
     notes: list[str]

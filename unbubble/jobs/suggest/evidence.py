@@ -41,7 +41,9 @@ class Evidence:
         plain = play(trials, lambda pool: pool.top(reranker.goal.k))
         hidden = np.sum([np.diff(links.indptr) for _, links in trials], axis=0)
         fair, *variants = (play(trials, r.rank, r.cap) for r in [reranker, *reranker.variants()])
-        measured = REHEARSAL_SHARE * len(trials) * (1 - TUNING_SHARE)
+        graph, measured = plain.graph, REHEARSAL_SHARE * len(trials) * (1 - TUNING_SHARE)
+        if graph.events is not None:
+            measured = (hidden.sum() + 1) / (graph.ends_of_a_link * graph.edges.size + 1)
         return cls(plain, fair, variants, hidden, HIDDEN_SHARE / measured, rehearsal.enough)
 
     def recall(self, outcome: Outcome) -> Estimate:

@@ -49,5 +49,7 @@ def reranker_of(settings: Settings) -> Reranker:
 
 def _with_groups(split: Split, settings: Settings) -> Split:
     """Infer anew from what is left of the graph, so that no value knows of a hidden link."""
+    if not split.reports:
+        return split
     rest = split.graph if settings.infer == "off" else inferred(split.graph, settings)[0]
     return replace(split, graph=randomized(rest, settings.public))

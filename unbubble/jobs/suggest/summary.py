@@ -8,6 +8,7 @@ from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.measures.segregation import segregation, segregation_of
 from unbubble.algorithms.model import Model
 from unbubble.graph import Edges, Graph
+from unbubble.graph.activity import dormant
 from unbubble.jobs.results.summary import (
     AttributeFigures,
     CurvePoint,
@@ -35,7 +36,7 @@ def summarise(
         lost = f"The rehearsal did not show {settings.predictor} to be better than {used}"
         notes = [*notes, f"{lost}, which was used."]
     with step("Measuring"):
-        shown = np.bincount(fair.targets, minlength=graph.n)
+        shown, silent = np.bincount(fair.targets, minlength=graph.n), dormant(graph)
         return Summary(
             people=graph.n,
             links=graph.edges.size,
@@ -48,11 +49,14 @@ def summarise(
             cap=model.reranker.cap or None,
             most_shown=int(shown.max()),
             never_shown=int((shown == 0).sum()),
+            dormant_share=None if silent is None else shown[silent].sum() / max(fair.size, 1),
             attributes=[
                 _attribute(graph, index, evidence, model.reranker, suggestions.plain, fair)
                 for index in range(len(graph.protected))
             ],
-            notes=notes + _inference_notes(evidence) + [_TOO_SMALL] * (not evidence.enough),
+            notes=[*graph.notes, *notes]
+            + _inference_notes(evidence)
+            + [_TOO_SMALL] * (not evidence.enough),
             **evidence.overall(),
         )
 

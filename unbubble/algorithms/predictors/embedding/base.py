@@ -13,13 +13,20 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from unbubble.algorithms.holdout.sampling import balanced
-from unbubble.algorithms.lists.candidates import NOBODY, Candidates, Quota, keep_candidates
+from unbubble.algorithms.lists.candidates import (
+    NOBODY,
+    Candidates,
+    Quota,
+    drop_ineligible,
+    keep_candidates,
+)
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.predictors.embedding.forest import Forest, leaf
 from unbubble.algorithms.predictors.neighborhood import ResourceAllocation
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
-from unbubble.graph.adjacency import Adjacency, row
+from unbubble.graph.adjacency import row
+from unbubble.graph.rules import Allowed
 from unbubble.runtime import blocks
 from unbubble.runtime.kernels import kernel
 
@@ -133,7 +140,7 @@ class EmbeddingScorer(Scorer):
         near = self.friends.block(quota._replace(best=quota.best + _FRIENDS_OF_FRIENDS), people)
         kept = Candidates.empty(len(people), quota)
         sources = _Sources(near.targets, self.forest, self.liked, _LIKED + quota.width)
-        _top_candidates(self.head, sources, self.graph.blocked, quota, people, kept)
+        _top_candidates(self.head, sources, self.graph.allowed, quota, people, kept)
         return kept
 
 
@@ -169,7 +176,7 @@ def _scores(head: Head, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
 def _top_candidates(
     head: Head,
     sources: _Sources,
-    blocked: Adjacency,
+    allowed: Allowed,
     quota: Quota,
     people: np.ndarray,
     kept: Candidates,
@@ -179,10 +186,10 @@ def _top_candidates(
     for i in range(len(people)):
         u = people[i]
         seen_by[u] = i
-        for v in row(blocked, u):
+        for v in row(allowed.blocked, u):
             seen_by[v] = i
         # Enough of the liked to fill the row, however many of them are blocked.
-        liked = sources.liked[: sources.liked_count + len(row(blocked, u)) + 1]
+        liked = sources.liked[: sources.liked_count + len(row(allowed.blocked, u)) + 1]
         size = _pour(liked, i, seen_by, pool, 0)
         size = _pour(sources.friends_of_friends[i], i, seen_by, pool, size)
         for tree in range(trees):
@@ -192,9 +199,9 @@ def _top_candidates(
         for place, at in enumerate(np.argsort(-first)[:_FAVOURITES]):
             size = _pour(leaf(forest, place % trees, pool[at]), i, seen_by, pool, size)
         more = _scores(head, np.full(size - len(first), u, np.int32), pool[len(first) : size])
-        keep_candidates(
-            quota, u, pool[:size], np.concatenate((first, more)), kept.targets[i], kept.scores[i]
-        )
+        scores = np.concatenate((first, more))
+        size = drop_ineligible(allowed, u, pool[:size], scores)
+        keep_candidates(quota, u, pool[:size], scores[:size], kept.targets[i], kept.scores[i])
 
 
 @kernel

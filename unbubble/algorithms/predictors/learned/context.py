@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.predictors.attachment import by_popularity
+from unbubble.algorithms.lists.padding import by_popularity
 from unbubble.algorithms.predictors.learned.nearest import Nearest, find_nearest
 from unbubble.graph import Graph
 from unbubble.graph.adjacency import Adjacency
