@@ -53,8 +53,11 @@ def cleaned(rows: Edges, n: int, *, links: bool = True) -> tuple[np.ndarray, lis
         drop(times < EARLIEST_DATE, "are dated about 1970 or before")
         drop(times > latest, "lie in the future")
     else:
-        _refuse_other_unit(times, far := _far_ahead(times), 1 / _UNIT)
-        drop(far, "lie far beyond the others")
+        far = _far_ahead(times)
+        # A long tail is part of the clock. In another unit it would be spread as the rest is.
+        if far.any() and np.median(times[far]) / _UNIT >= np.nanquantile(times[~far], 0.1):
+            _refuse_other_unit(times, far, 1 / _UNIT)
+        drop(far & _past_a_gap(times), "lie far beyond the others")
     drop(_migrated(times), "share one time, as after a migration")
     if links:
         drop(_imported(rows, times, n), "are one import or cohort, of people with no earlier links")
@@ -88,11 +91,13 @@ def _far_ahead(times: np.ndarray) -> np.ndarray:
     dated = times[~np.isnan(times)]
     varied = dated[dated != _commonest(dated)]
     low, middle = np.quantile(varied, [0.01, 0.5], method="lower") if len(varied) else (0, 0)
-    far = times > (middle + _FAR * (middle - low) if middle > low else np.inf)
-    # A long tail is part of the clock. Only what lies past a gap as long as all before it is not.
-    ordered = np.unique(dated)
-    gaps = np.flatnonzero((np.diff(ordered) > ordered[:-1] - low) & (ordered[:-1] >= middle))
-    return far & (times > ordered[gaps[0]]) if len(gaps) else far & False
+    return times > (middle + _FAR * (middle - low) if middle > low else np.inf)
+
+
+def _past_a_gap(times: np.ndarray) -> np.ndarray:
+    ordered = np.unique(times[~np.isnan(times)])
+    gaps = np.flatnonzero(np.diff(ordered)[1:] > _FAR * (ordered[1:-1] - ordered[:1]))
+    return times > (ordered[gaps[-1] + 1] if len(gaps) else np.inf)
 
 
 def _refuse_other_unit(times: np.ndarray, odd: np.ndarray, factor: float) -> None:
