@@ -1,4 +1,4 @@
-"""How lately people have been making links. Time is counted in rows, whatever its unit."""
+"""Who has many links, and who has made them lately. Time is counted in rows, whatever its unit."""
 
 import numpy as np
 
@@ -6,6 +6,16 @@ from unbubble.graph import Graph
 from unbubble.graph.clock import EARLIEST_DATE, YEAR
 
 _RECENT = 0.05
+
+
+def highest_first(values: np.ndarray) -> np.ndarray:
+    """Return everyone, with ties in key order."""
+    return np.argsort(-values, kind="stable").astype(np.int32)
+
+
+def by_popularity(graph: Graph) -> np.ndarray:
+    """Return everyone, from the most links to the fewest."""
+    return highest_first(graph.degrees)
 
 
 def ages(graph: Graph) -> np.ndarray:

@@ -6,20 +6,10 @@ import numpy as np
 
 from unbubble.algorithms.lists.candidates import NOBODY
 from unbubble.graph import Graph
-from unbubble.graph.activity import activity
+from unbubble.graph.activity import activity, by_popularity, highest_first
 from unbubble.graph.adjacency import Adjacency
 from unbubble.graph.rules import NO_LIST, Allowed, is_allowed
 from unbubble.runtime.kernels import kernel
-
-
-def highest_first(values: np.ndarray) -> np.ndarray:
-    """Return everyone, with ties in key order."""
-    return np.argsort(-values, kind="stable").astype(np.int32)
-
-
-def by_popularity(graph: Graph) -> np.ndarray:
-    """Return everyone, from the most links to the fewest."""
-    return highest_first(graph.degrees)
 
 
 def pad(graph: Graph, targets: np.ndarray, cap: int) -> np.ndarray:

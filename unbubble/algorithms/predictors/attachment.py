@@ -11,9 +11,9 @@ from typing import Self
 import numpy as np
 
 from unbubble.algorithms.lists.candidates import Candidates, Quota, keep_candidates
-from unbubble.algorithms.lists.padding import highest_first
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.graph import Graph
+from unbubble.graph.activity import highest_first
 from unbubble.graph.adjacency import Adjacency, row
 from unbubble.graph.rules import NO_LIST, Allowed, is_allowed
 from unbubble.runtime.blocks import map_rows

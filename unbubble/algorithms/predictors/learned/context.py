@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.lists.padding import by_popularity
 from unbubble.algorithms.predictors.learned.nearest import Nearest, find_nearest
 from unbubble.graph import Graph
+from unbubble.graph.activity import by_popularity
 from unbubble.graph.adjacency import Adjacency
 from unbubble.graph.attribute import Attribute
 
