@@ -46,6 +46,7 @@ def test_every_command_parses():
         group.commands[name].make_context(name, arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", sorted(ON_FILES), ids=lambda words: words[0])
 def test_commands_on_files(words, tmp_path):
     club = nx.karate_club_graph()
