@@ -17,14 +17,14 @@ _HEAD = '''"""Python's keywords, made from `declared.py` by scripts/render_setti
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 '''
 _CLASSES = {
-    "Options(TypedDict": declared.Suggesting,
-    "EvaluateOptions(Options": declared.Evaluating,
-    "SimulateOptions(Options": declared.Simulating,
-    "QueryOptions(TypedDict": declared.Querying,
-    "ConnectionOptions(TypedDict": declared.Connecting,
+    "Options(TypedDict": [declared.Suggesting, declared.Tabular],
+    "EvaluateOptions(Options": [declared.Evaluating],
+    "SimulateOptions(Options": [declared.Simulating],
+    "QueryOptions(TypedDict": [declared.Querying],
+    "ConnectionOptions(TypedDict": [declared.Connecting],
 }
 
 
@@ -35,6 +35,7 @@ def tables():
         "top": settings_of(declared.TopLevel),
         "neo4j": settings_of(declared.Connecting),
         "suggestions": settings_of(declared.Suggesting),
+        "files": settings_of(declared.Tabular),
         **{s.about.topic: [t for t in job if t.about.topic == s.about.topic] for s in job},
     }
     head = "| Setting | Default | Meaning |\n|---|---|---|\n"
@@ -52,8 +53,8 @@ def page():
 
 def keywords():
     classes = (
-        f"\n\nclass {head}, total=False):\n" + "".join(map(_keyword, settings_of(table)))
-        for head, table in _CLASSES.items()
+        f"\n\nclass {head}, total=False):\n" + "".join(map(_keyword, settings_of(*group)))
+        for head, group in _CLASSES.items()
     )
     return _HEAD + "".join(classes)
 

@@ -69,6 +69,22 @@ def test_as_windows_saves_it(load):
         ('key = "id"', "", "friends.key: is missing"),
         ('key = "id"', 'key = "gender"', "cannot be protected"),
         ('["KNOWS"]', '["KNOWS", "SUGGESTED"]', "never read as a link"),
+        ('protected = "gender"', "", 'Name one in `protected`.*or.*`fairness` to "off"'),
+        ('protected = "gender"', 'fairness = "off"\ninfer = "zgl"', "inference needs a protected"),
+        ("# seed = 0", 'within = "gender"', "no list can mix people by 'gender'"),
+        ("# seed = 0", 'signals = "KNOWS"', "in both `relationships` and `signals`"),
+        ("# seed = 0", 'signals = "SUGGESTED"', "take it out of `signals`"),
+        ("# seed = 0", 'where = { KNOW = "r.ok" }', "`where` names.*Did you mean 'KNOWS'"),
+        ("# seed = 0", 'where = { KNOWS = " " }', "where.KNOWS: .*at least 1"),
+        ("# seed = 0", 'computed = { id = "p.x" }', "cannot be computed"),
+        ("# seed = 0", 'properties = "g"\ncomputed.g = "toLower(p.gender)"', "'g' would give"),
+        ("# seed = 0", 'properties = "sex"\ncomputed.gender = "p.sex"', "'sex' would give"),
+        (
+            "# seed = 0",
+            'memberships = "IS"\ncomputed.gender = "head([(p)-[:IS]->(g) | g.name])"',
+            "out of `memberships`",
+        ),
+        ("# seed = 0", 'undecided = ["Is x a tenant?", "?"]', r"x a tenant\? Then.*1 more"),
         ('["KNOWS"]', "[]", "at least 1"),
     ],
 )
@@ -87,6 +103,20 @@ def test_names_that_cypher_could_misread_are_refused(name):
             validated(Job, EXAMPLE.model_dump() | changes)
     with pytest.raises(UnbubbleError, match="backslash"):
         validated(Config, {"jobs": {name: EXAMPLE}})
+
+
+def test_similar_names_are_not_taken_for_the_protected_attribute():
+    computed = {"gender": "head([(p)-[:IS_A]->(g) | g.name])", "n": "p.genders_followed"}
+    job = EXAMPLE.changed({"computed": computed, "memberships": "IS", "properties": "n"})
+    assert (job.memberships, job.properties) == (["IS"], ["n"])
+
+
+def test_with_nothing_undecided_a_config_loads(load):
+    assert load(TEXT.replace("# seed = 0", "undecided = []")) == load(TEXT)
+
+
+def test_time_off_names_no_property():
+    assert EXAMPLE.changed({"time": "off"}).time is None
 
 
 def test_a_config_without_jobs_loads_but_cannot_run(load):

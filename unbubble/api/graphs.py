@@ -42,7 +42,7 @@ def suggest(
     >>> [row["rank"] for row in result.suggestions.of_person(0)]
     [1, 2, 3]
     """
-    _check_output(out, graph)
+    _check_output(out, graph, options)
     result = recommend(*open_graph("suggest", graph, attributes, options))
     _write(out, result.suggestions)
     return result
@@ -60,7 +60,7 @@ def infer(
     """Return calibrated probabilities for people who did not declare an attribute."""
     if twice := sorted({"protected", "infer"}.intersection(options)):
         raise UnbubbleError(f"infer takes no `{twice[0]}`. Pass `attribute` and `method`.")
-    _check_output(out, graph)
+    _check_output(out, graph, options)
     chosen = {**options, "protected": attribute, "infer": method}
     result = infer_attribute(*open_graph("infer", graph, attributes, chosen))
     _write(out, result)
@@ -85,7 +85,7 @@ def score(
     >>> score(nx.karate_club_graph(), pairs, protected="club", **plain).table()["predicted"]
     array([1, 0], dtype=int8)
     """
-    _check_output(out, graph, pairs, train)
+    _check_output(out, graph, options, pairs, train)
     people, settings = open_graph("score", graph, attributes, options)
     result = score_pairs(people, settings, load_pairs(pairs, people), load_examples(train, people))
     _write(out, result)
@@ -169,7 +169,7 @@ def report(
     """
     from unbubble.jobs.report.page import Subject, on_job, write_report
 
-    _check_output(out, graph)
+    _check_output(out, graph, options)
     if not isinstance(graph, JobGraph):
         people, settings = open_graph("report", graph, attributes, options)
         files = "/".join(Path(graph.edges).parts[-2:]) if isinstance(graph, Files) else None
@@ -200,16 +200,19 @@ def _planned(
     }
     if plot:
         plot_format(plot)
-    _check_output(plot, graph)
+    _check_output(plot, graph, options)
     return validated(model, own), rest
 
 
-def _check_output(path: Output, graph: GraphLike, *others: object) -> None:
+def _check_output(
+    path: Output, graph: GraphLike, options: Mapping[str, Any], *others: object
+) -> None:
     """Refuse, before any work, an output that cannot be written or that is among the inputs."""
     if path:
         from unbubble.connector.files.output import check_writable
 
-        inputs = (*(graph if isinstance(graph, Files | JobGraph) else ()), *others)
+        tables = map(options.get, ("signals", "memberships"))
+        inputs = (*tables, *(graph if isinstance(graph, Files | JobGraph) else ()), *others)
         check_writable(Path(path), [Path(one) for one in inputs if isinstance(one, Path | str)])
 
 

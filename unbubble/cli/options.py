@@ -30,8 +30,8 @@ def file(text: str) -> Any:
 
 
 FILES = {
-    "nodes": file("CSV of people: id, then any attributes."),
-    "edges": file("CSV of links: source,target."),
+    "nodes": file("The people: id, then any attributes. Optional if none is used."),
+    "edges": file("The links: source,target."),
 }
 JOB = {
     "job": JobName,
@@ -76,9 +76,9 @@ def graph(given: dict[str, Any], *, job_by_default: bool = False) -> Any:
     nodes, edges, job, config, exclude = (given.pop(name, None) for name in FILES | JOB | EXCLUDE)
     if takes_job and (config or job or variable or job_by_default) and not (nodes or edges):
         return unbubble.JobGraph(config or Path(variable or DEFAULT_CONFIG), job, exclude)
-    if config or job or not (nodes and edges):
+    if config or job or not edges:
         either = ", or else a job or --config" * takes_job
-        raise UnbubbleError(f"Name one graph: pass both --nodes and --edges{either}.")
+        raise UnbubbleError(f"Name one graph: pass --edges, with --nodes if you have them{either}.")
     return unbubble.Files(nodes, edges, exclude)
 
 
@@ -89,7 +89,7 @@ def _shapes(setting: Setting) -> list[Any]:
 def _flag(setting: Setting) -> Any:
     """Return the option. It is None unless given, so that a job's own value stands."""
     shapes, about, metavar = _shapes(setting), setting.about, None
-    kind = shapes[0] if shapes in ([bool], [int], [float]) else str
+    kind = shapes[0] if shapes in ([bool], [int], [float]) else Path if Path in shapes else str
     text = re.sub(r"`|\[|\]\(.*?\)", "", about.help).partition(". ")[0] + "."
     if dict in shapes:
         kind, metavar = list[str], "NAME=VALUE" if shapes == [dict] else "[NAME=]VALUE"

@@ -1,9 +1,10 @@
 """config.toml: the connection, and the jobs."""
 
 import os
+import re
 import socket
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -12,7 +13,7 @@ from pydantic import AfterValidator, Field, PrivateAttr, field_validator, model_
 
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.settings.declared import Connecting, Running, TopLevel
-from unbubble.settings.kinds import Name
+from unbubble.settings.kinds import Name, listed
 from unbubble.settings.model import Settings
 from unbubble.settings.validation import Strict, validated
 
@@ -21,6 +22,10 @@ def _job_name(name: str) -> str:
     if "." in name:
         raise ValueError(f"the job name {name!r} holds a dot; rename the job")
     return name
+
+
+def _names(expression: str, after: str, name: str) -> bool:
+    return re.search(rf"{after}`?{re.escape(name)}(?!\w)", expression) is not None
 
 
 class _Table(Strict):
@@ -71,18 +76,68 @@ class Job(Running, Settings, _Table):
     def changed(self, changes: Mapping[str, Any]) -> Self:
         return super().changed(changes).part_of(self.origin)
 
+    @model_validator(mode="wrap")
+    @classmethod
+    def _all_decided(cls, given: Any, check: Callable[[Any], Self]) -> Self:
+        """Refuse what `init` left for someone to settle. It is no setting, and is never stored."""
+        if isinstance(given, dict):
+            given = dict(given)
+            if questions := listed(given.pop("undecided", [])):
+                more = f" ({len(questions) - 1} more follow)" * (len(questions) > 1)
+                raise ValueError(
+                    f"`init` could not decide this: {questions[0]} Then take it out of "
+                    f"`undecided`{more}"
+                )
+        return check(given)
+
+    @field_validator("time")
+    @classmethod
+    def _off_is_none(cls, time: str | None) -> str | None:
+        """Only files have a time column without naming it."""
+        return None if time == "off" else time
+
+    @model_validator(mode="after")
+    def _no_protected_feature(self) -> Self:
+        """Refuse what the text shows to be a protected attribute under another name."""
+        for name in self.protected:
+            expression = self.computed.get(name)
+            alias = re.fullmatch(r"p\.`?(\w+)`?", expression or "")
+            source = alias[1] if alias else name
+            features = [
+                other
+                for other in self.properties
+                if other == source
+                or (other in self.computed and self.computed[other] == expression)
+                or _names(self.computed.get(other, ""), r"\bp\.", source)
+            ]
+            features += [t for t in self.memberships if _names(expression or "", "[:|] *", t)]
+            if features:
+                raise ValueError(
+                    f"{features[0]!r} would give the predictor the protected {name!r}; take it out "
+                    f"of `{'memberships' if features[0] in self.memberships else 'properties'}`"
+                )
+        return self
+
     @model_validator(mode="after")
     def _own_names_only(self) -> Self:
-        if ours := sorted({"SUGGESTED", "DISMISSED"} & set(self.relationships)):
-            raise ValueError(f"{ours[0]} is never read as a link; take it out of `relationships`")
+        roles: dict[str, str] = {}
+        for setting in ("relationships", "signals", "memberships"):
+            for name in getattr(self, setting):
+                if name in ("SUGGESTED", "DISMISSED"):
+                    raise ValueError(f"{name} is never read as a link; take it out of `{setting}`")
+                if (other := roles.setdefault(name, setting)) != setting:
+                    raise ValueError(f"{name} is in both `{other}` and `{setting}`; keep it in one")
         if "SUGGESTED" in self.exclude:
             raise ValueError("SUGGESTED is never read as input; take it out of `exclude`")
-        listed = [*self.relationships, *self.exclude]
-        if stray := [name for name in self.not_yet_used if name not in listed]:
-            raise ValueError(
-                f"`not_yet_used` names {stray[0]!r}, which is in neither `relationships` nor "
-                f"`exclude`. {near_match(stray[0], listed)}"
-            )
+        named = [*roles, *self.exclude]
+        for setting in ("not_yet_used", "where"):
+            if stray := [name for name in getattr(self, setting) if name not in named]:
+                raise ValueError(
+                    f"`{setting}` names {stray[0]!r}, which is in neither `relationships`, "
+                    f"`exclude`, `signals` nor `memberships`. {near_match(stray[0], named)}"
+                )
+        if self.key in self.computed:
+            raise ValueError(f"{self.key!r} is the key, so it cannot be computed; rename that")
         if self.key in self.protected:
             raise ValueError(f"{self.key!r} is the key, so it cannot be protected; name another")
         if not self.suggest and (self.infer == "off" or not self.store_inferred):

@@ -5,7 +5,7 @@ tables in docs/settings.md: run `python scripts/render_settings.py` after a chan
 """
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from unbubble.algorithms.fairness import RERANKERS
 from unbubble.algorithms.inference import METHODS
@@ -15,6 +15,7 @@ from unbubble.settings import MAX_TOP_K
 from unbubble.settings.kinds import (
     About,
     Count,
+    Expression,
     Labels,
     Limits,
     Name,
@@ -30,19 +31,20 @@ from unbubble.settings.kinds import (
 )
 
 _Target = Annotated[float, Limits(ge=-10, le=10)]
-_MODELS = ("reading", "fitting", "inferring", "predicting")
+_MODELS = ("reading", "fitting", "inferring", "predicting", "rules")
 TASKS = {
     "suggest": (*_MODELS, "lists", "storing"),
     "score": (*_MODELS, "storing"),
     "simulate": (*_MODELS, "lists"),
     "report": (*_MODELS, "lists"),
     "the ranking protocol": (*_MODELS, "lists"),
+    "the replay protocol": (*_MODELS, "lists"),
     "the paper protocol": _MODELS,
     "infer": ("reading", "fitting", "inferring"),
     "the inference protocol": ("reading", "fitting"),
-    "audit": ("reading",),
+    "audit": ("reading", "rules"),
 }
-"""The topics of `Suggesting` that each task uses. Other settings are refused, and never ignored."""
+"""The topics of the settings that each task uses. The others are refused, and never ignored."""
 
 
 def _choice(what: str, names: dict[str, str]) -> str:
@@ -57,7 +59,9 @@ def _parameters(stage: str, page: str, topic: str) -> About:
 class Suggesting:
     """How to make suggestions. Run records keep these in this order."""
 
-    protected: Annotated[SomeNames, About("The attributes to mix across", "reading")]
+    protected: Annotated[
+        Names, About("The attributes to mix across. Optional when fairness is off", "reading")
+    ] = []
     public: Annotated[
         Names,
         About(
@@ -99,10 +103,24 @@ class Suggesting:
     time: Annotated[
         Name | None,
         About(
-            "The link property that says when it formed: a number, a temporal value or ISO text. "
-            "The rehearsal then hides the newest links",
+            "The link property that says when it formed, or `off`. A number, a temporal value or "
+            "ISO text. On files it is by default a `timestamp` or `time` column",
             "predicting",
         ),
+    ] = None
+    within: Annotated[
+        Names,
+        About(
+            "Properties on which a pair must agree, such as a tenant. A missing value agrees only "
+            "with a missing value",
+            "rules",
+        ),
+    ] = []
+    suggestable: Annotated[
+        Name | None, About("A boolean that says who may appear in lists. Missing is false", "rules")
+    ] = None
+    recipients: Annotated[
+        Name | None, About("A boolean that says who gets a list. Missing is false", "rules")
     ] = None
     top_k: Annotated[
         int,
@@ -174,6 +192,34 @@ class Suggesting:
     ] = None
 
 
+class Tabular:
+    """What comes with a graph in files or in Python. A table is a file or a data frame."""
+
+    signals: Annotated[
+        Path | Any | None,
+        About(
+            "A table of evidence between people, such as messages: `source,target`. It may have "
+            "`type`, `weight` and the time column",
+            "predicting",
+        ),
+    ] = None
+    memberships: Annotated[
+        Path | Any | None,
+        About(
+            "A table of what people belong to: `source,target`, where the target is any name. It "
+            "may have `type`, `weight` and the time column",
+            "predicting",
+        ),
+    ] = None
+    id_column: Annotated[str | None, About("The column of keys, if not `id`", "reading")] = None
+    source_column: Annotated[
+        str | None, About("The column where a pair starts, if not `source`", "reading")
+    ] = None
+    target_column: Annotated[
+        str | None, About("The column where a pair ends, if not `target`", "reading")
+    ] = None
+
+
 class Running:
     """What a job has besides: its subgraph, and when and how to work on it."""
 
@@ -200,6 +246,29 @@ class Running:
             "subgraph",
         ),
     ] = []
+    signals: Annotated[
+        Names,
+        About("Types between people that are evidence and no links, such as messages", "subgraph"),
+    ] = []
+    memberships: Annotated[
+        Names, About("Types from a person to any other kind of node, such as a group", "subgraph")
+    ] = []
+    where: Annotated[
+        dict[Name, Expression],
+        About(
+            "For any type above, a Cypher condition on the relationship `r`: "
+            "`{ FRIEND = \"r.status = 'accepted'\" }`",
+            "subgraph",
+        ),
+    ] = {}
+    computed: Annotated[
+        dict[Name, Expression],
+        About(
+            "Cypher expressions of the person `p`, usable by name wherever a property is: "
+            '`{ minor = "p.age < 18" }`',
+            "subgraph",
+        ),
+    ] = {}
     not_yet_used: Annotated[
         Names,
         About("Listed types whose names are right, though none joins two people yet", "subgraph"),
@@ -300,7 +369,11 @@ class Querying:
 
 
 def used_by(task: str) -> list[Setting]:
-    return [setting for setting in settings_of(Suggesting) if setting.about.topic in TASKS[task]]
+    return [
+        setting
+        for setting in settings_of(Suggesting, Tabular)
+        if setting.about.topic in TASKS[task]
+    ]
 
 
 def refuse(unused: set[str], task: str) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 
 class Options(TypedDict, total=False):
@@ -14,6 +14,9 @@ class Options(TypedDict, total=False):
     directed: bool
     weight: str | None
     time: str | None
+    within: str | Sequence[str]
+    suggestable: str | None
+    recipients: str | None
     top_k: int
     predictor: str
     predictor_options: Mapping[str, bool | int | float | str]
@@ -28,6 +31,11 @@ class Options(TypedDict, total=False):
     store_sensitive: bool
     seed: int
     dask: str | None
+    signals: Path | Any | None
+    memberships: Path | Any | None
+    id_column: str | None
+    source_column: str | None
+    target_column: str | None
 
 
 class EvaluateOptions(Options, total=False):

@@ -51,9 +51,10 @@ class Setting(NamedTuple):
     about: About
 
 
-def settings_of(table: type) -> list[Setting]:
+def settings_of(*tables: type) -> list[Setting]:
     return [
         Setting(name, kind, vars(table).get(name, REQUIRED), kind.__metadata__[-1])
+        for table in tables
         for name, kind in table.__annotations__.items()
     ]
 
@@ -101,6 +102,7 @@ _DISTINCT = Check("after", lambda names: list(dict.fromkeys(names)))
 Name = Annotated[str, Check("after", _spliceable)]
 Names = Annotated[list[Name], ONE_OR_MORE, _DISTINCT]
 SomeNames = Annotated[list[Name], Limits(min_length=1), ONE_OR_MORE, _DISTINCT]
+Expression = Annotated[str, Limits(strip_whitespace=True, min_length=1)]
 Labels = Annotated[list[str], ONE_OR_MORE]
 Scalar = Annotated[bool, Limits(strict=True)] | int | float | str
 Scalars = Annotated[list[Scalar], ONE_OR_MORE]

@@ -14,6 +14,13 @@ from unbubble.settings.validation import Strict, validated
 class Settings(Suggesting, Strict):
     @model_validator(mode="after")
     def _agree(self) -> Self:
+        if not self.protected:
+            self._needs_no_attribute()
+        if self.mixes and (parted := sorted(set(self.protected) & set(self.within))):
+            raise ValueError(
+                f"no list can mix people by {parted[0]!r} while pairs must agree on it; take it "
+                "out of `within` or of `protected`"
+            )
         if both := sorted(set(self.protected) & set(self.properties)):
             raise ValueError(f"{both[0]!r} is protected, so take it out of `properties`")
         targeted = self.target_modred if isinstance(self.target_modred, dict) else {}
@@ -30,6 +37,16 @@ class Settings(Suggesting, Strict):
         if isinstance(self.max_exposure, int) and self.max_exposure < self.top_k:
             raise ValueError("lists cannot be filled with `max_exposure` below `top_k`; raise it")
         return self
+
+    def _needs_no_attribute(self) -> None:
+        if self.fairness != "off":
+            raise ValueError(
+                "no protected attribute was named. Name one in `protected` (--protected), or for "
+                'plain suggestions set `fairness` to "off" (--fairness off)'
+            )
+        if self.infer != "off" or self.predictor == "flip":
+            method = "inference" if self.infer != "off" else "flip"
+            raise ValueError(f"{method} needs a protected attribute; name one in `protected`")
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """Return a copy with other values. What concerns only a dropped attribute goes with it."""

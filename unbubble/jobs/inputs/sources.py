@@ -15,7 +15,8 @@ from unbubble.jobs.inputs.pairs import load_pairs
 from unbubble.runtime.progress import step
 from unbubble.settings import Settings
 from unbubble.settings.config import ConfigLike, Job, load_config
-from unbubble.settings.declared import refuse, used_by
+from unbubble.settings.declared import TASKS, Tabular, refuse, used_by
+from unbubble.settings.kinds import settings_of
 from unbubble.settings.validation import validated
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ if TYPE_CHECKING:
 class Files(NamedTuple):
     """A graph in CSV files: `id,...` and `source,target`, and optionally pairs never to suggest."""
 
-    nodes: Path | str
+    nodes: Path | str | None
     edges: Path | str
     exclude: Path | str | None = None
 
@@ -84,38 +85,54 @@ def open_graph(
     task: str, source: GraphLike, attributes: Columns | None, options: Mapping[str, Any]
 ) -> tuple[Graph, Settings]:
     """Return the graph and the settings for one of `TASKS`. Options override a job's own."""
+    tabular = {setting.name for setting in settings_of(Tabular)}
     used = {setting.name for setting in used_by(task)}
-    refuse((options.keys() & Settings.model_fields) - used, task)
+    refuse((options.keys() & {*Settings.model_fields, *tabular}) - used, task)
     if isinstance(source, JobGraph):
-        refuse({"attributes"} if attributes else set(), "a job's graph")
-        return source.read(options)
-    if "protected" not in options:
-        raise UnbubbleError(
-            "No protected attribute was named. Pass --protected COLUMN, or `protected` in Python."
-        )
-    settings = validated(Settings, dict(options))
-    graph = load(source, settings, attributes)
+        refuse((options.keys() & tabular) | ({"attributes"} if attributes else set()), "a job")
+        graph, job = source.read(options)
+        _require_protected(task, job.protected)
+        return graph, job
+    _require_protected(task, options.get("protected"))
+    tables = {name: options[name] for name in tabular if options.get(name) is not None}
+    settings = validated(Settings, {n: v for n, v in options.items() if n not in tabular})
+    graph = load(source, settings, attributes, **tables)
     if not graph.secret and (secret := os.environ.get("UNBUBBLE_SECRET")):
         graph = replace(graph, secret=secret)
     return graph, settings
 
 
-def load(source: GraphLike, settings: Settings, attributes: Columns | None = None) -> Graph:
-    """Return the graph. A matrix has no columns of its own, and takes them from `attributes`."""
+def _require_protected(task: str, protected: object) -> None:
+    if not protected and "predicting" not in TASKS[task]:
+        raise UnbubbleError(
+            f"No protected attribute was named, and {task} needs one. Pass --protected COLUMN, or "
+            "`protected` in Python."
+        )
+
+
+def load(
+    source: GraphLike, settings: Settings, attributes: Columns | None = None, **tables: Any
+) -> Graph:
+    """Return the graph. A matrix has no columns of its own, and takes them from `attributes`.
+
+    `tables` are those of the `Tabular` settings that were given.
+    """
     _refuse_unread(source, settings, attributes)
     if isinstance(source, Graph):
         protected, properties = (
             tuple(map(source.attribute, names))
             for names in (settings.protected, settings.properties)
         )
-        return replace(source, protected=protected, properties=properties)
+        return replace(source, properties=properties).protecting(protected)
     named = asdict(Schema.of(settings))
     if isinstance(source, Files):
         from unbubble.connector.files.reader import read_graph
 
         exclude = Path(source.exclude) if source.exclude else None
+        if not source.nodes:
+            raise UnbubbleError("No nodes file was named. Pass --nodes.")
         nodes, edges = Path(source.nodes), Path(source.edges)
-        return read_graph(nodes, edges, exclude, **named)
+        return read_graph(nodes, edges, exclude, **named, **tables)
     from unbubble.connector.memory import from_matrix, from_networkx
 
     if hasattr(source, "is_directed"):

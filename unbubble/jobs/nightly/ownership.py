@@ -90,7 +90,9 @@ def _shared(database: Database, job: Job, other: Job) -> tuple[int, int]:
 
 def _as_run(job: Job, run: dict[str, Any]) -> Job:
     stored = json.loads(run["settings"])
-    given = {name: stored[name] for name in (*_RULE, "key", "protected") if name in stored}
+    given = {
+        name: stored[name] for name in (*_RULE, "key", "protected", "fairness") if name in stored
+    }
     checked = validated(Job, given, f"The record of run {run['id']}")
     return job.model_copy(update={name: getattr(checked, name) for name in _RULE})
 

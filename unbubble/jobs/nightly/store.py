@@ -18,6 +18,7 @@ from unbubble.settings import Settings
 from unbubble.settings.config import Job
 
 _SUBGRAPH = {"label", "key", "relationships", "exclude", "filter", "suggest"}
+_SUBGRAPH |= {"signals", "memberships", "where", "computed"}
 _KEPT = "The old lists were kept, where allowed. If this is right, run again with --force."
 
 
