@@ -6,6 +6,7 @@ import pytest
 
 from tests.conftest import on_one_server
 from tests.support.operating import GRAPH
+from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.connector.neo4j import batches, publisher
 from unbubble.connector.neo4j import standing_lists as standing_lists
 from unbubble.graph import Edges, Graph
@@ -86,7 +87,8 @@ def tallied(links, offered, directed=False):
     """People 0 to 19 are in one group, 20 to 39 in another, and 40 declined."""
     team = Attribute.from_values("team", [*"a" * 20, *"b" * 20, "no"], declined=["no"])
     graph = Graph.build(range(41), Edges(*np.array(links).T), protected=[team], directed=directed)
-    return tally(graph, [(Edges(*np.array(offered).T), np.ones(len(offered), int))])
+    ones = np.ones(len(offered), int)
+    return tally(graph, [(Edges(*np.array(offered).T, ones / 10), ones)])[0]
 
 
 def test_small_counts_are_suppressed_with_their_twins():
@@ -112,3 +114,23 @@ def test_no_ratio_is_taken_to_a_modularity_that_may_be_chance():
 
 def test_in_a_directed_graph_only_a_link_from_the_list_owner_counts():
     assert tallied([(1, 0), (0, 2)], [(0, 1), (0, 2)], directed=True)["real_accepted"] == 1
+
+
+@on_one_server
+def test_a_job_is_not_graded_on_the_links_that_it_caused(neo):
+    neo.load(generate(400))
+    neo.query("MATCH (a)-[r:KNOWS]->(b) SET r.at = (a.id * 7919 + b.id * 104729) % 1009")
+    options = {"time": "at", "fairness": "off"}
+    first = neo.run(**options).summary.recall
+    links = 0
+    for night in (1, 2):
+        links += accept(neo, every=9)[1].number_of_edges()
+        neo.query("MATCH ()-[r:KNOWS]->() WHERE r.at IS NULL SET r.at = $at", at=1009 + night)
+        summary = neo.run(**options, dry_run=night == 2).summary
+        assert summary.recall.value == pytest.approx(first.value, abs=0.01)
+        assert summary.notes[0].startswith(f"{links:,} of the links")
+    renamed = neo.run("renamed", **options, dry_run=True).summary
+    assert "caused by suggestions" in renamed.notes[0]
+    neo.config(**options)
+    assert neo.command("clean", "friends", "--yes").wait() == 0
+    assert neo.value("MATCH (n:UnbubblePrompted) RETURN count(n)") == 0

@@ -44,7 +44,10 @@ def prompted(graph: Graph, taken: Edges, expected: np.ndarray, new: int, recall:
     bands = _band(links.weights)
     counts = np.bincount(bands, minlength=BANDS)
     shares = _filled(counts, expected * (counts > 0), unaided) / np.maximum(counts, 1)
-    return links.take(pair_draws(graph, *links[:2], 0, _KEPT) >= shares[bands])
+    # Systematic sampling gives each band its number, where independent draws would add noise.
+    order = np.lexsort((pair_draws(graph, *links[:2], 0, _KEPT), bands))
+    kept = np.diff(np.round(np.cumsum(shares[bands[order]])), prepend=0) > 0
+    return links.take(np.sort(order[~kept]))
 
 
 def link_hashes(graph: Graph, links: Edges) -> np.ndarray:

@@ -47,6 +47,7 @@ def clean_job(database: Database, name: str, lease_seconds: float) -> dict[str, 
         counts["inferences"] = forget_inferences(lease, allowed=[])
         counts["requests"] = _delete(lease, "UnbubbleRequest", name)
         counts["run_records"] = _delete(lease, "UnbubbleRun", name)
+        _delete(lease, "UnbubblePrompted", name)
         _delete(lease, "UnbubbleLease", scheduler_lease_name(name))
         lease.discard()
     if not stored_jobs(database):

@@ -17,15 +17,16 @@ SUGGESTIONS_PER_PAGE = 100_000
 def read_standing_lists(
     database: Database, name: str, job: Job, keys: np.ndarray
 ) -> Iterator[tuple[Edges, np.ndarray]]:
-    """Yield the suggested pairs among `keys`, by position, and their ranks, a page at a time."""
+    """Yield the suggested pairs among `keys`, with their scores as weights, and their ranks."""
     people = keys.tolist()
     position = {key: at for at, key in enumerate(people)}
     text = statement("lists/read", job)
 
     def read(rows: slice) -> tuple[Edges, np.ndarray]:
-        places, ends, ranks = database.read(text, job=name, people=people[rows])[0]
+        places, ends, ranks, scores = database.read(text, job=name, people=people[rows])[0]
         targets = np.fromiter(map(position.get, ends, repeat(-1)), np.int32, len(ends))
-        pairs, inside = Edges(np.array(places, np.int32) + rows.start, targets), targets >= 0
+        pairs = Edges(np.array(places, np.int32) + rows.start, targets, np.array(scores, float))
+        inside = targets >= 0
         return pairs.take(inside), np.array(ranks, np.int32)[inside]
 
     return Batches(SUGGESTIONS_PER_PAGE // job.top_k).over(len(people), read, at_once=2)

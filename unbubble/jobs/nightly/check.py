@@ -15,8 +15,8 @@ from unbubble.jobs.suggest.fitting import reranker_of
 from unbubble.jobs.suggest.resources import Needs, require_room
 from unbubble.settings.config import Job
 
-# Beside its run records: the run's lease, the schedulers' lease and the secret.
-_OTHER_NODES = 3
+# Beside its run records: two leases, the secret, and the links that it prompted.
+_OTHER_NODES = 4
 
 
 @dataclass(frozen=True)

@@ -3,53 +3,90 @@
 import json
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 
+from unbubble.algorithms.holdout import feedback
 from unbubble.algorithms.measures.accepted import Accepted
 from unbubble.algorithms.measures.homophily import same_and_cross
 from unbubble.algorithms.measures.segregation import segregation_of
+from unbubble.connector.builder import concatenated
+from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease
+from unbubble.connector.neo4j.prompted import read_prompted, write_prompted
 from unbubble.connector.neo4j.runs import last_run, note_run
 from unbubble.connector.neo4j.standing_lists import read_standing_lists
 from unbubble.graph import NO_EDGES, Edges, Graph
+from unbubble.graph.attribute import UNKNOWN
 from unbubble.jobs.statistics.small_counts import enough
 from unbubble.runtime.progress import step
 from unbubble.settings import MAX_TOP_K
 from unbubble.settings.config import Job
 
 
-def real_outcomes(lease: Lease, job: Job, graph: Graph) -> dict[str, Any]:
-    """Return the record's `real_` properties, for the lists that this run is about to replace.
+@dataclass(frozen=True, eq=False)
+class Outcomes:
+    """What has become of the standing lists. Replacing them destroys the evidence."""
 
-    Replacing them destroys the evidence, so the figures are first saved as `counted`. If this run
-    then dies, the next takes them over. Either way one published run reports them, once.
-    """
-    if not (last := last_run(lease.database, lease.job, wrote=True)):
-        figures = {}
-    elif "counted" in last:
-        figures = json.loads(last["counted"])
-    else:
+    figures: dict[str, Any]
+    """The record's `real_` properties."""
+    prompted: np.ndarray
+    """The hashes of all links that suggestions are taken to have caused, so far."""
+
+    @classmethod
+    def count(cls, database: Database, name: str, job: Job, graph: Graph) -> Self:
+        """Count them, or take over the count of a run that died while it replaced the lists."""
+        known, last = read_prompted(database), last_run(database, name, wrote=True)
+        if not last or "counted" in last:
+            return cls(json.loads(last["counted"]) if last else {}, known)
         with step("Counting accepted suggestions"):
-            figures = tally(graph, read_standing_lists(lease.database, lease.job, job, graph.keys))
-    note_run(lease, {"counted": json.dumps(figures)})
-    return figures
+            figures, taken, expected = tally(
+                graph, read_standing_lists(database, name, job, graph.keys)
+            )
+        new, recall = graph.edges.size - last["links"], np.nan_to_num(last.get("recall", 0))
+        caused = feedback.prompted(graph, taken, expected, new, recall)
+        return cls(figures, np.append(known, feedback.link_hashes(graph, caused)))
+
+    def marked(self, graph: Graph) -> Graph:
+        """Return the graph with its prompted links."""
+        if not len(self.prompted):
+            return graph
+        caused = np.isin(feedback.link_hashes(graph, graph.edges), self.prompted)
+        return replace(graph, prompted=graph.edges.take(caused))
+
+    def save(self, lease: Lease) -> None:
+        """Do this before publishing, so that one published run reports them, once."""
+        if len(self.prompted):
+            write_prompted(lease, self.prompted)
+        note_run(lease, {"counted": json.dumps(self.figures)})
 
 
-def tally(graph: Graph, suggestions: Iterable[tuple[Edges, np.ndarray]]) -> dict[str, Any]:
-    """Count the offered pairs that are links in `graph`. Groups are the first attribute's."""
-    attribute = graph.protected[0].declared_only()
-    groups = attribute.bands[0]
-    by_rank, offered_mix, accepted = np.zeros((2, MAX_TOP_K), int), np.zeros(2, int), NO_EDGES
+def tally(
+    graph: Graph, suggestions: Iterable[tuple[Edges, np.ndarray]]
+) -> tuple[dict[str, Any], Edges, np.ndarray]:
+    """Return the figures, the suggestions that are links in `graph`, and what was expected."""
+    groups = graph.protected[0].bands[0] if graph.protected else np.full(graph.n, UNKNOWN)
+    by_rank, offered_mix = np.zeros((2, MAX_TOP_K), int), np.zeros(2, int)
+    parts, expected = [NO_EDGES._replace(weights=np.empty(0))], np.zeros(feedback.BANDS)
     for pairs, ranks in suggestions:
+        assert pairs.weights is not None
         linked = graph.outgoing.contains(pairs.sources, pairs.targets)
         for counts, places in zip(by_rank, (ranks, ranks[linked]), strict=True):
             counts += np.bincount(places - 1, minlength=MAX_TOP_K)[:MAX_TOP_K]
         offered_mix += same_and_cross(groups, pairs)
-        accepted = accepted.joined(pairs.take(linked))
-    if not by_rank.any():
-        return {}
+        expected += feedback.expectation(pairs.weights)
+        parts.append(pairs.take(linked))
+    accepted = concatenated(parts)
+    figures = _figures(graph, groups, by_rank, offered_mix, accepted) if by_rank.any() else {}
+    return figures, accepted, expected
+
+
+def _figures(
+    graph: Graph, groups: np.ndarray, by_rank: np.ndarray, offered_mix: np.ndarray, accepted: Edges
+) -> dict[str, Any]:
+    """Groups are the first attribute's."""
     offered, taken = by_rank[:, : np.flatnonzero(by_rank[0])[-1] + 1].tolist()
     figures = {
         "real_offered": sum(offered),
@@ -67,6 +104,7 @@ def tally(graph: Graph, suggestions: Iterable[tuple[Edges, np.ndarray]]) -> dict
         same, cross = same_and_cross(groups, accepted).tolist()
         figures |= {"real_accepted_same": same, "real_accepted_cross": cross}
     if enough(link_mix.sum()):
+        attribute = graph.protected[0].declared_only()
         q = formed.segregation(attribute).value
         figures["real_q_accepted"] = q
         figures["real_accepted_modred"] = segregation_of(graph, attribute).modred(q)

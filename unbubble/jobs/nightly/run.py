@@ -133,11 +133,12 @@ def _stores_inferences(job: Job) -> bool:
 
 def _work(store: JobStore) -> RunResult:
     """Make the lists, or only the inferences, and write them unless the run is dry."""
-    job, lease, summary = store.job, store.lease, None
+    job, lease, summary, outcomes = store.job, store.lease, None, {}
     if job.suggest:
         result = recommend(store, job)
         graph, summary = result.suggestions.graph, result.summary
-        notes = describe_outcomes(store.outcomes)
+        outcomes = store.outcomes.figures if store.outcomes else {}
+        notes = describe_outcomes(outcomes)
     else:
         graph, notes = infer_groups(store.read(), job)
     if lease is None:
@@ -147,7 +148,7 @@ def _work(store: JobStore) -> RunResult:
         drop_stale_lists(lease)
     if _stores_inferences(job):
         counts["inferences"] = store_inferences(lease, job, graph)
-    return RunResult(lease.run, summary, counts, notes, store.outcomes)
+    return RunResult(lease.run, summary, counts, notes, outcomes)
 
 
 def _finish(lease: Lease, job: Job, started: float, record: dict[str, Any]) -> None:

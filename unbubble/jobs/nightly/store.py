@@ -11,7 +11,7 @@ from unbubble.connector.neo4j.reader import read_graph
 from unbubble.connector.neo4j.runs import last_run
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
-from unbubble.jobs.nightly.outcomes import real_outcomes
+from unbubble.jobs.nightly.outcomes import Outcomes
 from unbubble.jobs.suggest import Store
 from unbubble.jobs.suggest.suggestions import Suggestions
 from unbubble.settings import Settings
@@ -35,7 +35,7 @@ class JobStore(Store):
     """None in a dry run, which writes nothing."""
     force: bool
     counts: dict[str, int] = field(default_factory=dict)
-    outcomes: dict[str, Any] = field(default_factory=dict)
+    outcomes: Outcomes | None = None
 
     def read(self) -> Graph:
         graph = read_graph(self.database, self.name, self.job)
@@ -46,7 +46,10 @@ class JobStore(Store):
                         f"The read found {now:,} {what}, under half of the last published run's "
                         f"{run[what]:,}. {_KEPT}"
                     )
-        return graph
+        if not self.job.suggest:
+            return graph
+        self.outcomes = Outcomes.count(self.database, self.name, self.job, graph)
+        return self.outcomes.marked(graph)
 
     def check(self, recall: float | None) -> None:
         """Compare two measured recalls. Nothing is under half of a stored 0 or NaN."""
@@ -58,9 +61,9 @@ class JobStore(Store):
             )
 
     def publish(self, suggestions: Suggestions) -> None:
-        if lease := self.lease:
+        if (lease := self.lease) and self.outcomes:
             graph, pairs = suggestions.graph, suggestions.pairs
-            self.outcomes = real_outcomes(lease, self.job, graph)
+            self.outcomes.save(lease)
             self.counts = publish(lease, self.job, graph.keys, pairs, suggestions.columns)
 
     def _last_published(self, settings: str | None = None) -> dict[str, Any] | None:

@@ -35,6 +35,9 @@ def summarise(
     if used != settings.predictor:
         lost = f"The rehearsal did not show {settings.predictor} to be better than {used}"
         notes = [*notes, f"{lost}, which was used."]
+    if caused := graph.prompted.size:
+        left_out = "are taken to have been caused by suggestions, so nothing is graded on them"
+        notes = [*notes, f"{caused:,} of the links {left_out}."]
     with step("Measuring"):
         shown, silent = np.bincount(fair.targets, minlength=graph.n), dormant(graph)
         return Summary(
@@ -70,13 +73,13 @@ def _attribute(
     accepted = evidence.q_accepted(evidence.fair, attribute)
     together = graph.edges.joined(fair.simple(directed=graph.directed))
     after = segregation(attribute, together, directed=graph.directed).value
-    cells = ReportedGroups.of(attribute)
+    reported = ReportedGroups.of(attribute)
     steps = [evidence.plain, *evidence.variants]
     steps.insert(1 + len(evidence.variants) // 2, evidence.fair)
     return AttributeFigures(
         name=attribute.name,
         numeric=attribute.numeric,
-        **cells.coverage(graph.protected[index])._asdict(),
+        **reported.coverage(graph.protected[index])._asdict(),
         q_before=today.value,
         differs_from_chance=today.differs_from_chance,
         q_after=after,
@@ -95,12 +98,12 @@ def _attribute(
             )
             for outcome in steps
         ],
-        groups=_groups(cells, evidence, plain, fair),
+        groups=_groups(reported, evidence, plain, fair),
         mixing=Mixing(
-            groups=cells.names,
-            links=cells.mixing(graph.edges, both_ways=not graph.directed),
-            plain=cells.mixing(plain),
-            suggested=cells.mixing(fair),
+            groups=reported.names,
+            links=reported.mixing(graph.edges, both_ways=not graph.directed),
+            plain=reported.mixing(plain),
+            suggested=reported.mixing(fair),
         ),
     )
 
@@ -123,15 +126,15 @@ def _inference_notes(evidence: Evidence) -> list[str]:
 
 
 def _groups(
-    cells: ReportedGroups, evidence: Evidence, plain: Edges, fair: Edges
+    reported: ReportedGroups, evidence: Evidence, plain: Edges, fair: Edges
 ) -> list[GroupFigures]:
-    people, hidden = cells.sizes, cells.total(evidence.hidden)
+    people, hidden = reported.sizes, reported.total(evidence.hidden)
     found = partial(recall, repeats=evidence.fair.graph.ends_of_a_link)
-    recalls = (map(found, cells.total(o.hits), hidden) for o in (evidence.fair, evidence.plain))
-    columns = (*recalls, exposure(cells, fair), exposure(cells, plain))
+    recalls = (map(found, reported.total(o.hits), hidden) for o in (evidence.fair, evidence.plain))
+    columns = (*recalls, exposure(reported, fair), exposure(reported, plain))
     return [
         GroupFigures(
             name=name, people=int(size), recall=a, plain_recall=b, exposure=c, plain_exposure=d
         )
-        for name, size, a, b, c, d in zip(cells.names, people, *columns, strict=True)
+        for name, size, a, b, c, d in zip(reported.names, people, *columns, strict=True)
     ]

@@ -1,3 +1,3 @@
 // The jobs that have a node of ours.
-MATCH (node:UnbubbleRun|UnbubbleLease|UnbubbleRequest)
+MATCH (node:UnbubbleRun|UnbubbleLease|UnbubbleRequest|UnbubblePrompted)
 RETURN collect(DISTINCT node.job) AS jobs
