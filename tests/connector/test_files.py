@@ -11,7 +11,7 @@ from scipy.sparse import coo_array
 
 from tests.support import datasets
 from unbubble.connector.columns import positions_of
-from unbubble.connector.files import output, tables
+from unbubble.connector.files import output, text
 from unbubble.connector.files.output import check_writable, write_table
 from unbubble.connector.files.reader import read_graph, read_pairs
 from unbubble.connector.memory import from_matrix, from_networkx
@@ -85,7 +85,7 @@ def test_files_as_people_save_them(read, form):
 
 @pytest.mark.parametrize("name", ["reed98", "deezer-europe"])
 def test_real_graphs_match_a_plain_read(name, monkeypatch):
-    monkeypatch.setattr(tables, "BLOCK_CHARACTERS", 20_000)
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", 20_000)
     graph = read_graph(*datasets.files(name), protected=["gender"])
     plain = datasets.load(name, "gender")
     assert links(graph) == links(plain)
@@ -174,7 +174,7 @@ FAULTS = [
 @pytest.mark.parametrize("block", [3, 1000])
 @pytest.mark.parametrize(("options", "message"), FAULTS)
 def test_faults_name_the_place_and_no_protected_value(read, monkeypatch, block, options, message):
-    monkeypatch.setattr(tables, "BLOCK_CHARACTERS", block)
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", block)
     with pytest.raises(UnbubbleError, match=message) as caught:
         read(**options)
     assert "secret" not in str(caught.value)

@@ -25,9 +25,14 @@ def from_networkx(g: "nx.Graph", **columns: Any) -> Graph:
     nodes = [data for _, data in g.nodes(data=True)]
     links = list(g.edges(data=True))
     sources, targets = (np.array([position[e[end]] for e in links], np.int32) for end in (0, 1))
+    if not g.is_directed():
+        # networkx turns such a link by the order in which its people came, which says nothing.
+        rank = np.argsort(np.argsort(list(map(repr, position))))
+        turned = rank[sources] > rank[targets]
+        sources, targets = np.where(turned, targets, sources), np.where(turned, sources, targets)
     details = [data for *_, data in links]
     weights = _weights(details, schema.weight) if schema.weight else None
-    times = _times(details, schema.time) if schema.time else None
+    times = _times(details, schema.time) if schema.time not in (None, "off") else None
     people = {name: _values(nodes, name, "node") for name in schema.person_columns}
     edges = Edges(sources, targets, weights, times)
     return build_graph(Tables(list(position), people, edges), schema)

@@ -1,1 +1,1 @@
-"""Graphs and pairs from files, and tables to files."""
+"""Graphs and pairs from files and data frames, and tables to files."""

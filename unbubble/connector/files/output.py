@@ -14,7 +14,7 @@ from typing import IO
 import numpy as np
 import polars as pl
 
-from unbubble.connector.files.tables import FORMULA
+from unbubble.connector.files.text import FORMULA
 from unbubble.errors import UnbubbleError
 
 ROWS_AT_ONCE = 1 << 20

@@ -1,4 +1,4 @@
-"""What the text in a file's cells means: ids, numbers, times, labels and attributes."""
+"""What a table's cells mean: ids, numbers, times, labels and attributes."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,8 +7,10 @@ import numpy as np
 import polars as pl
 
 from unbubble.connector.builder import Encoded, Schema
-from unbubble.connector.columns import ABSENT, positions_of, seconds_of
-from unbubble.connector.files.tables import Rows
+from unbubble.connector.columns import positions_of, seconds_of
+from unbubble.connector.files.headings import ID
+from unbubble.connector.files.rows import Rows
+from unbubble.errors import UnbubbleError
 from unbubble.graph.attribute import Value
 from unbubble.graph.attribute.numbers import DATE
 from unbubble.graph.attribute.values import NO_VALUE, refusals, spelling
@@ -16,36 +18,37 @@ from unbubble.graph.attribute.values import NO_VALUE, refusals, spelling
 LABELS = {"0": False, "1": True, "false": False, "true": True}
 
 
+def ids_in(rows: Rows, name: str) -> pl.Series:
+    """Return a column of ids as int64 or as text."""
+    cells = single(rows, name)
+    if cells.dtype == pl.Float64:
+        rows.refuse(
+            ((cells % 1 != 0) | (cells.abs() >= 2**53)).fill_null(False),
+            f"the {rows.headings[name]!r} is a fraction, or too long for a float to hold exactly. "
+            "Keep ids as integers or text.",
+        )
+    return cells.cast(pl.Int64 if cells.dtype.is_numeric() else pl.String)
+
+
 def keys_in(rows: Rows) -> pl.Series:
-    """Return the ids: integers if all of them are, else text."""
-    text = rows.cells["id"]
-    rows.refuse(text.is_null(), "the id is empty. Give this person an id, or delete the row.")
-    keys = _integers_or_text(text)
+    """Return the people's ids. Those of a text file are integers if all of them are."""
+    ids = ids_in(rows, ID)
+    rows.refuse(ids.is_null(), "the id is empty. Give this person an id, or delete the row.")
+    keys = ids if rows.origin.typed else integers_or_text(ids)
     if keys.n_unique() < len(keys):
         row = keys.is_first_distinct().arg_min() or 0
-        first = rows.lines[(keys == keys[row]).arg_max()]
-        raise rows.error(row, f"the id {text[row]!r} is also on line {first}. Keep one row for it.")
+        first = f"{rows.origin.unit} {rows.lines[(keys == keys[row]).arg_max()]}"
+        raise rows.error(row, f"the id {ids[row]!r} is also on {first}. Keep one row for it.")
     return keys
 
 
-def ends_in(rows: Rows, keys: pl.Series) -> tuple[np.ndarray, np.ndarray]:
-    """Return the positions, among the keys, of each row's source and target."""
-    text = pl.concat([rows.cells["source"], rows.cells["target"]])
-    found = positions_of(_integers(text) if keys.dtype == pl.Int64 else text, keys)
-    if (missed := np.flatnonzero(found == ABSENT)).size:
-        found[missed] = positions_of(whole_numbers(text.gather(missed)).cast(keys.dtype), keys)
-    ends = found.reshape(2, -1)
-    if missed.size and (strangers := np.argwhere(ends.T == ABSENT)).size:
-        row, side = strangers[0].tolist()
-        column = ("source", "target")[side]
-        if (cell := rows.cells[column][row]) is None:
-            raise rows.error(row, f"the {column} is empty. Fill it in, or delete the row.")
-        raise rows.error(
-            row,
-            f"the {column} {cell[:80]!r} is not an id in the nodes file. Add that person, or "
-            "delete the row.",
+def single(rows: Rows, name: str) -> pl.Series:
+    """Return a column that must not hold lists."""
+    if rows.cells[name].dtype == pl.List:
+        raise UnbubbleError(
+            f"{rows.origin} has lists in {rows.headings[name]!r}. Give each row one value."
         )
-    return ends[0], ends[1]
+    return rows.cells[name]
 
 
 def whole_numbers(text: pl.Series) -> pl.Series:
@@ -56,18 +59,19 @@ def whole_numbers(text: pl.Series) -> pl.Series:
     >>> whole_numbers(pl.Series(["7", "7.0", "7.0E+00", "007", "7.000", "1.2E+11"])).to_list()
     [7, 7, 7, None, None, None]
     """
-    plain = _integers(text)
+    plain = integers(text)
     if plain.count() == text.count():
         return plain
     number = pl.first().str.extract(r"^(-?\d(\.\d+)?[eE]\+\d+)$").cast(pl.Float64, strict=False)
     exact = pl.when(number % 1 == 0, number.abs() < 1e11).then(number).cast(pl.Int64, strict=False)
-    pointless = _integers(text.str.replace(r"[.,]00?$", ""))
+    pointless = integers(text.str.replace(r"[.,]00?$", ""))
     return text.to_frame().select(pl.coalesce(pointless, exact)).to_series()
 
 
 def numbers_in(rows: Rows, name: str, otherwise: str = "") -> np.ndarray:
     """Return finite floats, and NaN where there is no value."""
-    text = rows.cells[name]
+    text = single(rows, name)
+    text = text if text.dtype.is_numeric() else text.cast(pl.String)
     numbers = text.cast(pl.Float64, strict=False)
     if numbers.count() < text.count():
         commas = text.str.contains(r"^[-+]?\d*,\d+$").fill_null(False)
@@ -75,38 +79,60 @@ def numbers_in(rows: Rows, name: str, otherwise: str = "") -> np.ndarray:
         if thousands or text.str.contains(".", literal=True).any():
             rows.refuse(
                 commas,
-                f"the comma in {name!r} could mark decimals or thousands. Write it like 1234.5.",
+                f"the comma in {rows.headings[name]!r} could mark decimals or thousands. Write it "
+                "like 1234.5.",
             )
         numbers = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
     return _checked(rows, name, numbers.to_numpy(), f"a finite number like 1234.5{otherwise}")
 
 
-def times_in(rows: Rows, name: str) -> np.ndarray:
-    return _checked(rows, name, seconds_of(rows.cells[name]), "a number or a date like 2024-12-31")
+def times_in(rows: Rows, name: str, way_out: str = "") -> np.ndarray:
+    seconds = seconds_of(single(rows, name))
+    return _checked(rows, name, seconds, "a number or a date like 2024-12-31", way_out)
 
 
 def labels_in(rows: Rows) -> np.ndarray:
-    text = rows.cells["label"]
+    text = single(rows, "label").cast(pl.String)
     spelt = whole_numbers(text).cast(pl.String).fill_null(text.str.to_lowercase())
     labels = spelt.replace_strict(LABELS, default=None, return_dtype=pl.Boolean)
     rows.refuse(labels.is_null(), "the label is not 0 or 1. Write 1 for a link and 0 for none.")
     return labels.to_numpy()
 
 
-def values_in(rows: Rows, name: str, order: np.ndarray, schema: Schema) -> Encoded:
+def values_in(rows: Rows, name: str, order: np.ndarray, schema: Schema) -> Encoded | list:
     """Return a column with its rows in some order. Each distinct text is interpreted once."""
-    column = rows.cells[name].fill_null("")
+    column = rows.cells[name]
+    if name in schema.properties and column.dtype == pl.String:
+        column = _written_lists(column)
+    if column.dtype == pl.List:
+        return column.gather(order).to_list()
+    column = column.cast(pl.String).fill_null("")
     firsts = column.arg_unique().to_numpy()
     distinct = column.gather(firsts)
     values = distinct.to_list()
     if name in schema.numeric:
-        sample = Rows(rows.path, distinct.to_frame(), rows.lines[firsts])
+        sample = replace(rows, cells=distinct.to_frame(), lines=rows.lines[firsts])
         values = _numeric(sample, name, schema.declined)
     return Encoded(values, positions_of(column, distinct)[order], _typed)
 
 
+def _written_lists(text: pl.Series) -> pl.Series:
+    """Read a column of lists as Neo4j Browser and pandas write them. Ranges of numbers are groups.
+
+    >>> _written_lists(pl.Series(['[a b, "c,d"]', "['e']", "[]", "null"])).to_list()
+    [['a b', '"c,d"'], ["'e'"], [], None]
+    """
+    listed = text.str.starts_with("[") & text.str.ends_with("]")
+    if not listed.any() or not (listed | text.str.to_lowercase().is_in(NO_VALUE)).all():
+        return text
+    if text.filter(listed).str.contains(r"^\[[-\d.]+, ?[-\d.]+\]$").all():
+        return text
+    inside = text.str.extract(r"(?s)^\[(.*)\]$")
+    return inside.str.extract_all(r"""("[^"]*"|'[^']*'|[^,\s][^,]*)""")
+
+
 def _typed(groups: Sequence[Value]) -> tuple[Value, ...]:
-    return tuple(_integers_or_text(pl.Series(groups, dtype=pl.String)))
+    return tuple(integers_or_text(pl.Series(groups, dtype=pl.String)))
 
 
 def _numeric(rows: Rows, name: str, declined: Sequence[Value]) -> list[object]:
@@ -123,12 +149,12 @@ def _numeric(rows: Rows, name: str, declined: Sequence[Value]) -> list[object]:
     return values
 
 
-def _integers_or_text(text: pl.Series) -> pl.Series:
+def integers_or_text(text: pl.Series) -> pl.Series:
     numbers = whole_numbers(text)
     return numbers if numbers.count() == text.count() else text
 
 
-def _integers(text: pl.Series) -> pl.Series:
+def integers(text: pl.Series) -> pl.Series:
     """Return canonical integers, and null for the rest: 007, +7 and -0 are text."""
     numbers = text.cast(pl.Int64, strict=False)
     if (text >= "1").all():
@@ -138,10 +164,14 @@ def _integers(text: pl.Series) -> pl.Series:
     return numbers.scatter(doubtful.filter(respelt), None) if respelt.any() else numbers
 
 
-def _checked(rows: Rows, name: str, numbers: np.ndarray, form: str) -> np.ndarray:
+def _checked(rows: Rows, name: str, numbers: np.ndarray, form: str, also: str = "") -> np.ndarray:
     unread = np.flatnonzero(~np.isfinite(numbers))
-    empty = rows.cells[name].gather(unread).str.to_lowercase().is_in(NO_VALUE).fill_null(True)
+    cells = rows.cells[name].gather(unread).cast(pl.String)
+    empty = cells.str.to_lowercase().is_in(NO_VALUE).fill_null(True)
     if not empty.all():
-        row = unread[~empty.to_numpy()][0]
-        raise rows.error(row, f"the {name!r} is not {form}. Correct it, or leave the cell empty.")
+        raise rows.error(
+            unread[~empty.to_numpy()][0],
+            f"the {rows.headings[name]!r} is not {form}. Correct it, or leave the cell "
+            f"empty.{also}",
+        )
     return numbers

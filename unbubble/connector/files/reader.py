@@ -1,91 +1,165 @@
-"""Graphs and pairs from CSV files."""
+"""Graphs and pairs from files and data frames."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from unbubble.connector.builder import Schema, Tables, build_graph, concatenated
+from unbubble.connector.builder import Schema, Tables, build_graph
+from unbubble.connector.columns import ABSENT
 from unbubble.connector.files import parsing
-from unbubble.connector.files.tables import Rows, read_blocks, read_rows
+from unbubble.connector.files.headings import ID, Column
+from unbubble.connector.files.notes import notes_on
+from unbubble.connector.files.numbering import Collected, Known
+from unbubble.connector.files.pairs import PairColumns, Pairs, pair_blocks, read_whole
+from unbubble.connector.files.rows import Rows
+from unbubble.connector.files.table import read_rows
+from unbubble.connector.table_like import TableLike, is_frame
 from unbubble.errors import UnbubbleError
 from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.runtime.progress import step
 
-CHARACTERS_PER_KEY = 16
-"""Blocks grow with the number of people, as each one indexes the keys anew."""
+_UNTYPED = {"signals": "signal", "memberships": "membership"}
+"""The type of the rows that state none."""
 
 
-def read_graph(nodes: Path, edges: Path, exclude: Path | None = None, **columns: Any) -> Graph:
-    """Read people (`id,...`), their links (`source,target`) and any pairs never to suggest.
+def read_graph(
+    nodes: TableLike | None,
+    edges: TableLike,
+    exclude: TableLike | None = None,
+    *,
+    signals: TableLike | None = None,
+    memberships: TableLike | None = None,
+    id_column: str | None = None,
+    source_column: str | None = None,
+    target_column: str | None = None,
+    **columns: Any,
+) -> Graph:
+    """Read people (`id,...`), their links (`source,target`) and the other tables of pairs.
 
-    `columns` are a Schema's.
+    Without `nodes`, the people are all those in the links, signals and memberships. `columns` are
+    a Schema's. Unless `time` names a column or is "off", a `timestamp` or `time` column is used.
     """
     schema = Schema(**columns)
+    named = PairColumns(source_column, target_column, schema.weight, schema.time)
+    given = {"edges": edges, "signals": signals, "memberships": memberships}
+    paired = {role: table for role, table in given.items() if table is not None}
     with step("Reading the files") as counts:
-        graph = build_graph(_fetch(nodes, edges, exclude, schema), schema)
+        if nodes is None:
+            tables = _without_nodes(paired, named, schema, id_column)
+        else:
+            tables = _with_nodes(nodes, paired, named, schema, id_column)
+        if exclude is not None:
+            # Without nodes, someone who is named nowhere else is in no list anyway.
+            people = Known(pl.Series(tables.keys), lenient=nodes is None)
+            pairs = read_whole(exclude, "exclude", named.of_pairs(), people).rows
+            tables = tables._replace(excluded=pairs.take(np.minimum(*pairs[:2]) != ABSENT))
+        graph = build_graph(tables, schema)
         counts.update(people=graph.n, links=graph.edges.size)
     return graph
 
 
-def _fetch(nodes: Path, edges: Path, exclude: Path | None, schema: Schema) -> Tables:
-    rows = read_rows(nodes, ["id", *schema.person_columns])
+def _with_nodes(
+    nodes: TableLike,
+    paired: dict[str, TableLike],
+    named: PairColumns,
+    schema: Schema,
+    id_column: str | None,
+) -> Tables:
+    wanted = {ID: Column((id_column,) if id_column else (ID, "id"), setting="id_column")}
+    wanted |= {name: Column((name,)) for name in schema.person_columns}
+    rows = read_rows(nodes, "nodes", wanted)
     if rows.cells.is_empty():
-        raise UnbubbleError(f"{nodes} has no rows below its header. Add one for each person.")
+        raise UnbubbleError(f"{rows.origin} has no rows. Add one for each person.")
     keys = parsing.keys_in(rows)
     # Graph.build sorts text far more quickly when it is in order already.
     order = keys.arg_sort().to_numpy()
     keys = keys.gather(order)
     people = {name: parsing.values_in(rows, name, order, schema) for name in schema.person_columns}
-    links = _read_edges(edges, keys, schema.weight, schema.time)
-    _refuse_footer(rows, keys, links)
-    excluded = _read_edges(exclude, keys) if exclude else NO_EDGES
-    return Tables(keys.to_numpy(), people, links, excluded)
+    read = _read_paired(paired, named, Known(keys))
+    _refuse_footer(rows, keys, read["edges"].rows)
+    return _tables(keys, read, schema)._replace(people=people)
 
 
-def read_pairs(path: Path, graph: Graph, *, label: bool = False) -> tuple[np.ndarray, ...]:
-    """Return int32 sources and targets in file order, and with `label` a boolean for each pair."""
+def _without_nodes(
+    paired: dict[str, TableLike], named: PairColumns, schema: Schema, id_column: str | None
+) -> Tables:
+    if needed := [*schema.person_columns, *filter(None, [id_column])]:
+        remedy = "Files(nodes, edges)" if is_frame(paired["edges"]) else "--nodes"
+        raise UnbubbleError(
+            f"{needed[0]!r} would be a column of the nodes, and none were given. Pass {remedy}."
+        )
+    people = Collected()
+    read = _read_paired(paired, named, people)
+    keys, position = people.settled()
+    if keys.is_empty():
+        raise UnbubbleError(f"{read['edges'].top.origin} has no rows. Add one for each link.")
+    people.refuse_stray_words(keys)
+    for role, table in read.items():
+        for end in table.rows[:1] if role == "memberships" else table.rows[:2]:
+            end[:] = position[end]
+    return _tables(keys, read, schema)
+
+
+def _read_paired(
+    paired: dict[str, TableLike], named: PairColumns, people: Known | Collected
+) -> dict[str, Pairs]:
+    read = {}
+    for role, table in paired.items():
+        wanted = named.of_links() if role == "edges" else named.of_evidence()
+        things = Collected() if role == "memberships" else None
+        read[role] = read_whole(table, role, wanted, people, things)
+        if things is not None:
+            targets = read[role].rows.targets
+            targets[:] = things.settled()[1][targets]
+    return read
+
+
+def _tables(keys: pl.Series, read: dict[str, Pairs], schema: Schema) -> Tables:
+    signals, memberships = (
+        {kind: table.rows.take(rows) for kind, rows in table.by_type(_UNTYPED[role]).items()}
+        if (table := read.get(role))
+        else {}
+        for role in _UNTYPED
+    )
+
+    def locate(field: str, kind: str, rows: np.ndarray) -> str:
+        if field == "links":
+            return read["edges"].place(rows)
+        return read[field].place(read[field].by_type(_UNTYPED[field])[kind][rows])
+
+    notes = [note for role, table in read.items() for note in notes_on(role, table, schema)]
+    links = read["edges"].rows
+    return Tables(keys.to_numpy(), {}, links, NO_EDGES, signals, memberships, locate, notes)
+
+
+def read_pairs(
+    table: TableLike, graph: Graph, *, label: bool = False, role: str = "pairs"
+) -> tuple[np.ndarray, ...]:
+    """Return int32 sources and targets in row order, and with `label` a boolean for each pair."""
     if graph.keys.dtype == object:
         keys = pl.Series(list(map(str, graph.keys)))
         if keys.n_unique() < graph.n:
             raise UnbubbleError(
-                f"Some keys differ only in type, like 1 and '1', so {path} cannot tell those "
-                "people apart. Give all keys one type."
+                "Some keys differ only in type, like 1 and '1', so a table of pairs cannot tell "
+                "those people apart. Give all keys one type."
             )
     else:
         keys = pl.Series(graph.keys)
+    people = Known(keys)
+    wanted = {**PairColumns().of_pairs(), **({"label": Column(("label",))} if label else {})}
     parts = [
-        (*parsing.ends_in(rows, keys), *([parsing.labels_in(rows)] if label else []))
-        for rows in _pair_blocks(path, keys, "label" if label else None)
+        (*people.positions(rows), *([parsing.labels_in(rows)] if label else []))
+        for rows in pair_blocks(table, role, wanted, people)
     ]
     return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
 
 
-def _pair_blocks(path: Path, keys: pl.Series, *more: str | None) -> Iterator[Rows]:
-    columns = ["source", "target", *filter(None, more)]
-    return read_blocks(path, columns, CHARACTERS_PER_KEY * len(keys))
-
-
-def _read_edges(
-    path: Path, keys: pl.Series, weight: str | None = None, time: str | None = None
-) -> Edges:
-    parts = []
-    for rows in _pair_blocks(path, keys, weight, time):
-        ends = parsing.ends_in(rows, keys)
-        weights = parsing.numbers_in(rows, weight) if weight else None
-        if weights is not None:
-            rows.refuse(weights < 0, f"the {weight!r} is negative. Use weights from 0 up.")
-        parts.append(Edges(*ends, weights, parsing.times_in(rows, time) if time else None))
-    return concatenated(parts)
-
-
 def _refuse_footer(people: Rows, keys: pl.Series, links: Edges) -> None:
     """Refuse a totals or units row, which would become a person and turn every id into text."""
-    if keys.dtype != pl.String or len(keys) < 3:
+    if people.origin.typed or keys.dtype != pl.String or len(keys) < 3:
         return
-    ids = people.cells["id"]
+    ids = people.cells[ID]
     for row, rest in ((0, ids[1:]), (-1, ids[:-1])):
         word = ids[row]
         wordy = not any(map(str.isdigit, word)) and rest.str.contains(r"^-?\d+$").all()

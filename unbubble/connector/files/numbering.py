@@ -1,0 +1,114 @@
+"""Turn columns of ids into positions: among known keys, or among the ids that turn up."""
+
+import numpy as np
+import polars as pl
+
+from unbubble.connector.columns import ABSENT, positions_of
+from unbubble.connector.files.headings import ENDS
+from unbubble.connector.files.parsing import ids_in, integers, integers_or_text, whole_numbers
+from unbubble.connector.files.rows import Rows
+from unbubble.errors import UnbubbleError
+
+_NULLS = ("null", "NULL", "\\N", "NaN", "#N/A")
+_FEW_WORDS = 4
+
+
+class Known:
+    """The people of a nodes table or of a graph. Any other id is a fault, unless `lenient`."""
+
+    def __init__(self, keys: pl.Series, *, lenient: bool = False) -> None:
+        self.keys, self.lenient = keys, lenient
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def has(self, text: str) -> bool:
+        return bool(self._find(pl.Series([text]))[0] != ABSENT)
+
+    def positions(self, rows: Rows, columns: tuple[str, ...] = ENDS) -> np.ndarray:
+        """Return a row of int32 positions for each column."""
+        ids = _stacked(rows, columns)
+        found = self._find(ids).reshape(len(columns), -1)
+        if not self.lenient and found.min(initial=0) == ABSENT:
+            row, side = np.argwhere(found.T == ABSENT)[0].tolist()
+            if (cell := ids[side * len(rows.cells) + row]) is None:
+                raise _empty(rows, row, columns[side])
+            nodes = "among the nodes" if rows.origin.frame else "in the nodes file"
+            raise rows.error(
+                row,
+                f"the {columns[side]} {str(cell)[:80]!r} is not an id {nodes}. Add that person, "
+                "or delete the row.",
+            )
+        return found
+
+    def _find(self, ids: pl.Series) -> np.ndarray:
+        kind = self.keys.dtype
+        if ids.dtype != pl.String:
+            return positions_of(ids.cast(kind), self.keys)
+        found = positions_of(integers(ids) if kind == pl.Int64 else ids, self.keys)
+        if (missed := np.flatnonzero(found == ABSENT)).size:
+            found[missed] = positions_of(whole_numbers(ids.gather(missed)).cast(kind), self.keys)
+        return found
+
+
+class Collected:
+    """Ids that no table lists. `positions` are provisional until `settled` has seen them all."""
+
+    def __init__(self) -> None:
+        self._blocks = [pl.Series(dtype=pl.Int64)]
+        self._typed_text = False
+        self._words: dict[str, UnbubbleError] = {}
+
+    def __len__(self) -> int:
+        # Each block is indexed by itself, so blocks need not grow.
+        return 0
+
+    def positions(self, rows: Rows, columns: tuple[str, ...] = ENDS) -> np.ndarray:
+        ids = _stacked(rows, columns)
+        if ids.dtype == pl.String and rows.origin.typed:
+            self._typed_text |= bool(len(ids))
+        elif ids.dtype == pl.String:
+            numbers = integers(ids)
+            ids = numbers if numbers.count() == ids.count() else self._text(rows, ids)
+        if ids.has_nulls():
+            side, row = divmod(ids.is_null().arg_max() or 0, len(rows.cells))
+            raise _empty(rows, row, columns[side])
+        start, distinct = sum(map(len, self._blocks)), ids.unique()
+        self._blocks.append(distinct)
+        return (positions_of(ids, distinct) + np.int32(start)).reshape(len(columns), -1)
+
+    def settled(self) -> tuple[pl.Series, np.ndarray]:
+        """Return the sorted keys, and the position among them of each provisional one."""
+        kind = pl.String if any(block.dtype == pl.String for block in self._blocks) else pl.Int64
+        ids = pl.concat([block.cast(kind) for block in self._blocks])
+        if kind == pl.String and not self._typed_text:
+            ids = integers_or_text(ids)
+        keys = ids.unique().sort()
+        return keys, positions_of(ids, keys)
+
+    def refuse_stray_words(self, keys: pl.Series) -> None:
+        """Refuse a word among numbers, such as a total or a second header, as a person."""
+        if self._words and keys.dtype == pl.String:
+            numbers = keys.str.contains(r"\d").sum()
+            if len(keys) - numbers <= _FEW_WORDS <= numbers:
+                raise next(iter(self._words.values()))
+
+    def _text(self, rows: Rows, ids: pl.Series) -> pl.Series:
+        if len(self._words) <= _FEW_WORDS:
+            for at in (~ids.str.contains(r"\d")).arg_true().head(1):
+                self._words[ids[at]] = rows.error(
+                    at % len(rows.cells),
+                    f"{ids[at][:80]!r} is unlike the other ids, and may be no person. Delete the "
+                    "row, or list everyone in a nodes file.",
+                )
+        return ids.replace(_NULLS, None)
+
+
+def _stacked(rows: Rows, columns: tuple[str, ...]) -> pl.Series:
+    parts = [ids_in(rows, column) for column in columns]
+    mixed = len({part.dtype for part in parts}) > 1
+    return pl.concat([part.cast(pl.String) if mixed else part for part in parts])
+
+
+def _empty(rows: Rows, row: int, column: str) -> UnbubbleError:
+    return rows.error(row, f"the {column} is empty. Fill it in, or delete the row.")
