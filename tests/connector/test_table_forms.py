@@ -91,6 +91,7 @@ EDGE_LISTS = {
     "names over spaces": "source target\n" + lines("{} {}"),
     "names in a comment": "# target, source\n# 4 links\n" + lines("{1} {0}"),
     "neo4j-admin": ":START_ID(User),since:date,:END_ID(User),:TYPE\n" + lines("{},,{},KNOWS"),
+    "saved by a spreadsheet": '"# From","To",\n' + lines('"{}","{}",'),
     "browser": "source,target\n" + lines('"""{}""","""{}"""'),
 }
 
@@ -195,6 +196,15 @@ def test_signals_and_memberships(read, form, nodes):
     assert sorted(graph.memberships["membership"].weights) == [1, 1, 2, 5]
 
 
+def test_names_and_types_compare_as_groups_do_and_ids_exactly(read):
+    rows = "10,Café Zoë,club\n20,CAFE\u0301  ZOË,Club\n30,a1X,club.\n40,a1x,club\n10,go,\n"
+    graph = read(memberships="source,target,type\n" + rows)
+    assert {kind.lower(): circles(graph, kind) for kind in graph.memberships} == {
+        "club": [[10, 20], [30], [40]],
+        "membership": [[10]],
+    }
+
+
 @pytest.mark.parametrize("form", FORMS)
 def test_rules(read, form):
     nodes = "id,org,open,on\n40,a,true,1\n10,A,false,1\n20,a,,0\n30,,true,\n"
@@ -280,6 +290,7 @@ FAULTS = [
     ({"source_column": "target"}, "are one column"),
     ({**ALONE, "edges": "ann bo\ncy di\n"}, "first line has 'ann', 'bo'. Start the file"),
     ({**ALONE, "edges": EDGES + "source,target\n"}, "line 6: 'source' is unlike the other ids"),
+    ({**ALONE, "edges": EDGES + "10,#DIV/0!\n"}, "line 6: '#DIV/0!' is unlike the other ids"),
     ({**ALONE, "edges": "source,target\na,b\nc,null\n"}, "line 3: the target is empty"),
     ({**ALONE, "edges": "source,target\n"}, "no rows"),
     ({**ALONE, "within": ["org"]}, "'org' would be a column of the nodes.*--nodes"),

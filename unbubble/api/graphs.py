@@ -11,7 +11,7 @@ from unbubble.jobs import evaluate as evaluation
 from unbubble.jobs import simulate as simulation
 from unbubble.jobs.infer import Inferred, infer_attribute
 from unbubble.jobs.inputs.pairs import PairsLike, load_examples, load_pairs
-from unbubble.jobs.inputs.sources import Columns, Files, GraphLike, JobGraph, open_graph
+from unbubble.jobs.inputs.sources import Columns, GraphLike, JobGraph, as_files, open_graph
 from unbubble.jobs.report.comparison import Evaluation
 from unbubble.jobs.report.plots import plot_format
 from unbubble.jobs.report.simulation import plot_simulation
@@ -25,7 +25,7 @@ from unbubble.settings.validation import M, validated
 
 Output = Path | str | None
 Pairs = PairsLike | Suggestions
-"""A CSV file of `source,target`, what `suggest` made, or pairs of keys."""
+"""A file or frame of `source,target`, what `suggest` made, or pairs of keys."""
 
 
 def suggest(
@@ -87,7 +87,8 @@ def score(
     """
     _check_output(out, graph, options, pairs, train)
     people, settings = open_graph("score", graph, attributes, options)
-    result = score_pairs(people, settings, load_pairs(pairs, people), load_examples(train, people))
+    asked, examples = load_pairs(pairs, people, options), load_examples(train, people, options)
+    result = score_pairs(people, settings, asked, examples)
     _write(out, result)
     return result
 
@@ -150,10 +151,10 @@ def audit(
     (0.358, 0.337)
     """
     people, _ = open_graph("audit", graph, attributes, options)
-    suggested = _edges(suggestions, people)
+    suggested = _edges(suggestions, people, options)
     if suggested is None and isinstance(graph, JobGraph):
         suggested = graph.published(people)
-    return auditing.audit(people, suggested, _edges(formed, people))
+    return auditing.audit(people, suggested, _edges(formed, people, options))
 
 
 def report(
@@ -172,14 +173,15 @@ def report(
     _check_output(out, graph, options)
     if not isinstance(graph, JobGraph):
         people, settings = open_graph("report", graph, attributes, options)
-        files = "/".join(Path(graph.edges).parts[-2:]) if isinstance(graph, Files) else None
+        edges = getattr(as_files(graph, attributes), "edges", None)
+        files = "/".join(Path(edges).parts[-2:]) if isinstance(edges, Path | str) else None
         origin = f"A run {'on files' if files else 'in Python'}; nothing was published"
         summary = recommend(people, settings).summary
         subject = Subject(files or "A graph", origin, summary, settings.model_dump())
     elif stray := [
         *options,
-        *["exclude"] * bool(graph.exclude),
-        *["attributes"] * bool(attributes),
+        *["exclude"] * (graph.exclude is not None),
+        *["attributes"] * (attributes is not None),
     ]:
         raise UnbubbleError(
             f"A job's report shows a past run, whose `{stray[0]}` cannot be changed. Leave "
@@ -212,7 +214,7 @@ def _check_output(
         from unbubble.connector.files.output import check_writable
 
         tables = map(options.get, ("signals", "memberships"))
-        inputs = (*tables, *(graph if isinstance(graph, Files | JobGraph) else ()), *others)
+        inputs = (*tables, *(graph if isinstance(graph, tuple) else [graph]), *others)
         check_writable(Path(path), [Path(one) for one in inputs if isinstance(one, Path | str)])
 
 
@@ -223,9 +225,9 @@ def _write(path: Output, result: Suggestions | Inferred | Scored) -> None:
         write_table(Path(path), result.table())
 
 
-def _edges(pairs: Pairs | None, graph: Graph) -> Edges | None:
+def _edges(pairs: Pairs | None, graph: Graph, options: Mapping[str, Any]) -> Edges | None:
     if pairs is None:
         return None
     if isinstance(pairs, Suggestions):
         pairs = zip(*(pairs.graph.keys[end].tolist() for end in pairs.pairs[:2]), strict=True)
-    return load_pairs(pairs, graph, bare=True)
+    return load_pairs(pairs, graph, options, bare=True)

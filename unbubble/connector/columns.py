@@ -36,6 +36,8 @@ def seconds_of(times: pl.Series) -> np.ndarray:
 
     >>> seconds_of(pl.Series(["5", "1970-01-02", "1970-01-01 01:01+01:00", "1/2/70"])).tolist()
     [5.0, 86400.0, 60.0, nan]
+    >>> seconds_of(pl.Series(["1970/1/2 00:00:01 UTC", "1970-01-01 01:01:00 +0100"])).tolist()
+    [86401.0, 60.0]
     """
     if times.dtype in (pl.Date, pl.Datetime):
         return (times.dt.epoch("us") / 1e6).to_numpy(writable=True)
@@ -44,7 +46,10 @@ def seconds_of(times: pl.Series) -> np.ndarray:
     if times.dtype == pl.String:
         rows = np.flatnonzero(np.isnan(seconds))
         # Neo4j adds the zone's name in brackets, after the offset.
-        text = times.gather(rows).str.extract(r"^(\d{4}-[^\[]*)").str.replace(" ", "T")
+        text = times.gather(rows).str.extract(r"^(\d{4}[-/][^\[]*)")
+        if text.str.contains(r"/| (UTC|[-+])").any():
+            text = text.str.replace_all("/", "-").str.replace(r" (UTC|([-+][\d:]+))$", "$2")
+        text = text.str.replace(" ", "T")
         for clock in _CLOCKS:
             if not text.count():
                 break

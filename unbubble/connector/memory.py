@@ -1,6 +1,6 @@
 """Graphs from networkx and scipy."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from numbers import Real
 from typing import TYPE_CHECKING, Any
@@ -17,8 +17,11 @@ from unbubble.graph.attribute.values import NO_VALUE, spelling
 if TYPE_CHECKING:
     import networkx as nx
 
+Build = Callable[[Tables, Schema], Graph]
+"""`build_graph`, or something that adds to the tables first."""
 
-def from_networkx(g: "nx.Graph", **columns: Any) -> Graph:
+
+def from_networkx(g: "nx.Graph", build: Build = build_graph, **columns: Any) -> Graph:
     """Convert any networkx graph whose nodes are strings or integers. `columns` are a Schema's."""
     schema = Schema(**columns | {"directed": g.is_directed()})
     position = {key: place for place, key in enumerate(g)}
@@ -35,10 +38,12 @@ def from_networkx(g: "nx.Graph", **columns: Any) -> Graph:
     times = _times(details, schema.time) if schema.time not in (None, "off") else None
     people = {name: _values(nodes, name, "node") for name in schema.person_columns}
     edges = Edges(sources, targets, weights, times)
-    return build_graph(Tables(list(position), people, edges), schema)
+    return build(Tables(list(position), people, edges), schema)
 
 
-def from_matrix(matrix: Any, attributes: Mapping[str, Sequence] = {}, **columns: Any) -> Graph:
+def from_matrix(
+    matrix: Any, attributes: Mapping[str, Sequence] = {}, build: Build = build_graph, **columns: Any
+) -> Graph:
     """Convert a square adjacency matrix. Keys are row numbers, and a stored zero is no link.
 
     `columns` are a Schema's. With any `weight`, the entries are the weights.
@@ -62,7 +67,7 @@ def from_matrix(matrix: Any, attributes: Mapping[str, Sequence] = {}, **columns:
         raise UnbubbleError("The matrix holds NaN. Write 0 where there is no link.")
     weights = entries.data.astype(np.float64) if schema.weight else None
     edges = Edges(entries.row, entries.col, weights).take(entries.data != 0)
-    return build_graph(Tables(np.arange(shape[0]), attributes, edges), schema)
+    return build(Tables(np.arange(shape[0]), attributes, edges), schema)
 
 
 def _values(records: list[dict], name: str, kind: str) -> list:

@@ -63,14 +63,14 @@ def find_header(
         rows = [line for line in filled if not _is_comment(line)]
         if rows and (between := _separator_of_pairs(rows, is_key)):
             return _unnamed(origin, wanted, lines, rows, between)
-        seen = [_cells(row, _separator(row)) for row in rows] or seen
+        seen = [_cells(row, _separator(row)) for row in rows]
         if rows and len(seen[0]) == 1:
             seen[0] = rows[0].split()
     raise _no_header(origin, wanted, seen)
 
 
 def _is_comment(line: str) -> bool:
-    return line.lstrip(" \t").startswith(COMMENT_MARKS)
+    return line.lstrip(' \t"').startswith(COMMENT_MARKS)
 
 
 def _ends(wanted: Wanted) -> Wanted:
@@ -121,7 +121,7 @@ def _unnamed(
     """Columns go by number. Only KONECT, whose comments start with %, says what they hold."""
     above = lines[: lines.index(rows[0])]
     konect = any(line.startswith("%") for line in above)
-    width = max(len(_cells(row, separator)) for row in rows)
+    width = max(len(_cells(row.rstrip(_SEPARATORS + " \n"), separator)) for row in rows)
     known = _KONECT if konect else {}
     names = [str(place + 1) for place in range(max(width, 4 if konect else 0))]
     places = {end: place for place, end in enumerate(ENDS)}

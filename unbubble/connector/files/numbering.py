@@ -1,5 +1,8 @@
 """Turn columns of ids into positions: among known keys, or among the ids that turn up."""
 
+from collections.abc import Sequence
+from typing import Self
+
 import numpy as np
 import polars as pl
 
@@ -8,9 +11,12 @@ from unbubble.connector.files.headings import ENDS
 from unbubble.connector.files.parsing import ids_in, integers, integers_or_text, whole_numbers
 from unbubble.connector.files.rows import Rows
 from unbubble.errors import UnbubbleError
+from unbubble.graph.attribute.values import spelling
 
 _NULLS = ("null", "NULL", "\\N", "NaN", "#N/A")
-_FEW_WORDS = 4
+_FEW = 4
+# Where nearly all ids are integers, or have a digit, the rest are unlikely to be people.
+_USUAL_IDS = (r"^-?[0-9]+([.,]0+|\.[0-9]+[eE]\+[0-9]+)?$", "[0-9]")
 
 
 class Known:
@@ -18,6 +24,20 @@ class Known:
 
     def __init__(self, keys: pl.Series, *, lenient: bool = False) -> None:
         self.keys, self.lenient = keys, lenient
+
+    @classmethod
+    def of(cls, keys: Sequence[int | str] | np.ndarray, *, lenient: bool = False) -> Self:
+        """Take the keys of a graph that came from anywhere."""
+        column = keys if isinstance(keys, np.ndarray) else np.array(keys, object)
+        if column.dtype != object:
+            return cls(pl.Series(column, dtype=pl.Int64), lenient=lenient)
+        text = pl.Series(list(map(str, keys)), dtype=pl.String)
+        if text.n_unique() < len(text):
+            raise UnbubbleError(
+                "Some keys differ only in type, like 1 and '1', so a table of pairs cannot tell "
+                "those people apart. Give all keys one type."
+            )
+        return cls(text, lenient=lenient)
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -57,7 +77,7 @@ class Collected:
     def __init__(self) -> None:
         self._blocks = [pl.Series(dtype=pl.Int64)]
         self._typed_text = False
-        self._words: dict[str, UnbubbleError] = {}
+        self._first_unusual: dict[str, UnbubbleError] = {}
 
     def __len__(self) -> int:
         # Each block is indexed by itself, so blocks need not grow.
@@ -86,22 +106,37 @@ class Collected:
         keys = ids.unique().sort()
         return keys, positions_of(ids, keys)
 
-    def refuse_stray_words(self, keys: pl.Series) -> None:
+    def refuse_strays(self, keys: pl.Series) -> None:
         """Refuse a word among numbers, such as a total or a second header, as a person."""
-        if self._words and keys.dtype == pl.String:
-            numbers = keys.str.contains(r"\d").sum()
-            if len(keys) - numbers <= _FEW_WORDS <= numbers:
-                raise next(iter(self._words.values()))
+        for usual, error in self._first_unusual.items():
+            count = keys.cast(pl.String).str.contains(usual).sum()
+            if 0 < len(keys) - count <= _FEW <= count:
+                raise error
 
     def _text(self, rows: Rows, ids: pl.Series) -> pl.Series:
-        if len(self._words) <= _FEW_WORDS:
-            for at in (~ids.str.contains(r"\d")).arg_true().head(1):
-                self._words[ids[at]] = rows.error(
-                    at % len(rows.cells),
-                    f"{ids[at][:80]!r} is unlike the other ids, and may be no person. Delete the "
-                    "row, or list everyone in a nodes file.",
-                )
+        for usual in _USUAL_IDS:
+            if usual not in self._first_unusual:
+                for at in (~ids.str.contains(usual)).arg_true().head(1):
+                    self._first_unusual[usual] = rows.error(
+                        at % len(rows.cells),
+                        f"{ids[at][:80]!r} is unlike the other ids, and may be no person. Correct "
+                        "it, delete the row, or list everyone in a nodes file.",
+                    )
         return ids.replace(_NULLS, None)
+
+
+def things_in(collected: Collected) -> np.ndarray:
+    """Return a number for each provisional position. Names compare as groups do.
+
+    A name with a digit may be an id in which letter case matters, and is taken as it is.
+    """
+    names, position = collected.settled()
+    if names.dtype != pl.String:
+        return position
+    words = (~names.str.contains("[0-9]")).arg_true()
+    spelt = pl.Series(list(map(spelling, names.gather(words))), dtype=pl.String)
+    names = names.scatter(words, spelt).str.normalize("NFC")
+    return positions_of(names, names.unique())[position]
 
 
 def _stacked(rows: Rows, columns: tuple[str, ...]) -> pl.Series:

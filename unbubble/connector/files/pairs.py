@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from unbubble.connector.builder import concatenated
+from unbubble.connector.columns import positions_of
 from unbubble.connector.files import parsing
 from unbubble.connector.files.headings import ENDS, Column, Wanted, id_space
 from unbubble.connector.files.numbering import Collected, Known
@@ -16,6 +17,7 @@ from unbubble.connector.files.table import read_blocks
 from unbubble.connector.table_like import TableLike
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges
+from unbubble.graph.attribute import Attribute
 from unbubble.graph.attribute.values import NO_VALUE
 
 TIME_HEADINGS = ("timestamp", "time")
@@ -75,13 +77,19 @@ class Pairs(NamedTuple):
         """Return the rows of each type. Those that state none are of the type `otherwise`."""
         if self.types is None:
             return {otherwise: np.arange(self.rows.size)} if self.rows.size else {}
-        types = self.types.cast(pl.String).fill_null(otherwise)
-        if types.n_unique() > MOST_TYPES:
+        text = self.types.cast(pl.String).fill_null("")
+        distinct = text.unique()
+        # Types compare as groups do.
+        column = Attribute.from_distinct("type", distinct.to_list(), positions_of(text, distinct))
+        if len(column.groups) > MOST_TYPES:
             raise UnbubbleError(
-                f"{self.top.origin} has {types.n_unique():,} values of `type`, and each would be a "
-                f"feature of its own. Merge them into {MOST_TYPES} or fewer, or rename the column."
+                f"{self.top.origin} has {len(column.groups):,} values of `type`, and each would be "
+                f"a feature. Merge them into {MOST_TYPES} or fewer, or rename the column."
             )
-        return {kind: (types == kind).arg_true().to_numpy() for kind in types.unique().sort()}
+        names = [*(" ".join(str(group).split()) for group in column.groups), otherwise]
+        kinds, places = np.unique(names, return_inverse=True)
+        codes = places[column.codes]
+        return {str(kinds[code]): np.flatnonzero(codes == code) for code in np.unique(codes)}
 
     def place(self, rows: np.ndarray) -> str:
         """Say where some rows are."""

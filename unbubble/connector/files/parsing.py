@@ -109,7 +109,7 @@ def values_in(rows: Rows, name: str, order: np.ndarray, schema: Schema) -> Encod
     column = column.cast(pl.String).fill_null("")
     firsts = column.arg_unique().to_numpy()
     distinct = column.gather(firsts)
-    values = distinct.to_list()
+    values = distinct.str.normalize("NFC").to_list()
     if name in schema.numeric:
         sample = replace(rows, cells=distinct.to_frame(), lines=rows.lines[firsts])
         values = _numeric(sample, name, schema.declined)

@@ -10,13 +10,13 @@ from unbubble.connector.columns import ABSENT
 from unbubble.connector.files import parsing
 from unbubble.connector.files.headings import ID, Column
 from unbubble.connector.files.notes import notes_on
-from unbubble.connector.files.numbering import Collected, Known
+from unbubble.connector.files.numbering import Collected, Known, things_in
 from unbubble.connector.files.pairs import PairColumns, Pairs, pair_blocks, read_whole
 from unbubble.connector.files.rows import Rows
 from unbubble.connector.files.table import read_rows
 from unbubble.connector.table_like import TableLike, is_frame
 from unbubble.errors import UnbubbleError
-from unbubble.graph import NO_EDGES, Edges, Graph
+from unbubble.graph import Edges, Graph
 from unbubble.runtime.progress import step
 
 _UNTYPED = {"signals": "signal", "memberships": "membership"}
@@ -51,12 +51,25 @@ def read_graph(
             tables = _with_nodes(nodes, paired, named, schema, id_column)
         if exclude is not None:
             # Without nodes, someone who is named nowhere else is in no list anyway.
-            people = Known(pl.Series(tables.keys), lenient=nodes is None)
+            people = Known.of(tables.keys, lenient=nodes is None)
             pairs = read_whole(exclude, "exclude", named.of_pairs(), people).rows
             tables = tables._replace(excluded=pairs.take(np.minimum(*pairs[:2]) != ABSENT))
         graph = build_graph(tables, schema)
         counts.update(people=graph.n, links=graph.edges.size)
     return graph
+
+
+def with_evidence(
+    tables: Tables,
+    schema: Schema,
+    *,
+    source_column: str | None = None,
+    target_column: str | None = None,
+    **paired: TableLike,
+) -> Tables:
+    """Add tables of `signals` and `memberships` to what another reader fetched."""
+    named = PairColumns(source_column, target_column, schema.weight, schema.time)
+    return _joined(tables, _read_paired(paired, named, Known.of(tables.keys)), schema)
 
 
 def _with_nodes(
@@ -78,7 +91,7 @@ def _with_nodes(
     people = {name: parsing.values_in(rows, name, order, schema) for name in schema.person_columns}
     read = _read_paired(paired, named, Known(keys))
     _refuse_footer(rows, keys, read["edges"].rows)
-    return _tables(keys, read, schema)._replace(people=people)
+    return _joined(Tables(keys.to_numpy(), people, read["edges"].rows), read, schema)
 
 
 def _without_nodes(
@@ -94,11 +107,11 @@ def _without_nodes(
     keys, position = people.settled()
     if keys.is_empty():
         raise UnbubbleError(f"{read['edges'].top.origin} has no rows. Add one for each link.")
-    people.refuse_stray_words(keys)
+    people.refuse_strays(keys)
     for role, table in read.items():
         for end in table.rows[:1] if role == "memberships" else table.rows[:2]:
             end[:] = position[end]
-    return _tables(keys, read, schema)
+    return _joined(Tables(keys.to_numpy(), {}, read["edges"].rows), read, schema)
 
 
 def _read_paired(
@@ -111,11 +124,12 @@ def _read_paired(
         read[role] = read_whole(table, role, wanted, people, things)
         if things is not None:
             targets = read[role].rows.targets
-            targets[:] = things.settled()[1][targets]
+            targets[:] = things_in(things)[targets]
     return read
 
 
-def _tables(keys: pl.Series, read: dict[str, Pairs], schema: Schema) -> Tables:
+def _joined(tables: Tables, read: dict[str, Pairs], schema: Schema) -> Tables:
+    """Add the signals and memberships that were read, and what is known of each table."""
     signals, memberships = (
         {kind: table.rows.take(rows) for kind, rows in table.by_type(_UNTYPED[role]).items()}
         if (table := read.get(role))
@@ -125,32 +139,31 @@ def _tables(keys: pl.Series, read: dict[str, Pairs], schema: Schema) -> Tables:
 
     def locate(field: str, kind: str, rows: np.ndarray) -> str:
         if field == "links":
-            return read["edges"].place(rows)
+            return read["edges"].place(rows) if "edges" in read else "The graph's edges"
         return read[field].place(read[field].by_type(_UNTYPED[field])[kind][rows])
 
     notes = [note for role, table in read.items() for note in notes_on(role, table, schema)]
-    links = read["edges"].rows
-    return Tables(keys.to_numpy(), {}, links, NO_EDGES, signals, memberships, locate, notes)
+    return tables._replace(signals=signals, memberships=memberships, locate=locate, notes=notes)
 
 
 def read_pairs(
-    table: TableLike, graph: Graph, *, label: bool = False, role: str = "pairs"
+    table: TableLike,
+    graph: Graph,
+    *,
+    label: bool = False,
+    source_column: str | None = None,
+    target_column: str | None = None,
 ) -> tuple[np.ndarray, ...]:
     """Return int32 sources and targets in row order, and with `label` a boolean for each pair."""
-    if graph.keys.dtype == object:
-        keys = pl.Series(list(map(str, graph.keys)))
-        if keys.n_unique() < graph.n:
-            raise UnbubbleError(
-                "Some keys differ only in type, like 1 and '1', so a table of pairs cannot tell "
-                "those people apart. Give all keys one type."
-            )
-    else:
-        keys = pl.Series(graph.keys)
-    people = Known(keys)
-    wanted = {**PairColumns().of_pairs(), **({"label": Column(("label",))} if label else {})}
+    people, wanted = (
+        Known.of(graph.keys),
+        dict(PairColumns(source_column, target_column).of_pairs()),
+    )
+    if label:
+        wanted["label"] = Column(("label",))
     parts = [
         (*people.positions(rows), *([parsing.labels_in(rows)] if label else []))
-        for rows in pair_blocks(table, role, wanted, people)
+        for rows in pair_blocks(table, "training" if label else "pairs", wanted, people)
     ]
     return tuple(np.concatenate(column) for column in zip(*parts, strict=True))
 

@@ -84,7 +84,7 @@ def _next_block(start: str, file: IO[str], size: int) -> str:
 def _uncommented(text: str, header: Header) -> str:
     """Leave comments as empty lines, and one space between cells that whitespace parts."""
     if header.commented and any(mark in text for mark in COMMENT_MARKS):
-        text = _replaced(text, r"(?m)^[ \t]*[#%].*", "")
+        text = _replaced(text, r'(?m)^[ \t"]*[#%].*', "")
     if header.separator == WHITESPACE:
         text = text.replace("\t", " ")
         if pl.Series([text]).str.contains("^ |  |\n | \n").item():

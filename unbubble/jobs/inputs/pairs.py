@@ -1,39 +1,44 @@
-"""Turn given pairs, in a CSV file or as rows of keys, into positions in a graph."""
+"""Turn given pairs, in a file or a frame or as rows of keys, into positions in a graph."""
 
-from collections.abc import Iterable, Sequence
-from os import PathLike
-from pathlib import Path
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from unbubble.algorithms.predictors.base import Examples
+from unbubble.connector.table_like import TableLike, is_table
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 
-PairsLike = Path | str | Iterable[Sequence[Any]]
+PairsLike = TableLike | Iterable[Sequence[Any]]
 
 
-def load_pairs(source: PairsLike, graph: Graph, *, bare: bool = False) -> Edges:
+def load_pairs(
+    source: PairsLike, graph: Graph, options: Mapping[str, Any] = {}, *, bare: bool = False
+) -> Edges:
     """Read `source,target`. Any further column, a label included, is never read.
 
+    `options` may name other columns for the two.
     With `bare`, rows given in memory must hold the two keys alone.
     """
-    return Edges(*_columns(source, graph, label=False, bare=bare))
+    return Edges(*_columns(source, graph, options, label=False, bare=bare))
 
 
-def load_examples(source: PairsLike | None, graph: Graph) -> Examples | None:
+def load_examples(
+    source: PairsLike | None, graph: Graph, options: Mapping[str, Any] = {}
+) -> Examples | None:
     """Read `source,target,label`."""
-    return None if source is None else Examples(*_columns(source, graph, label=True))
+    return None if source is None else Examples(*_columns(source, graph, options, label=True))
 
 
 def _columns(
-    source: PairsLike, graph: Graph, *, label: bool, bare: bool = False
+    source: Any, graph: Graph, options: Mapping[str, Any], *, label: bool, bare: bool = False
 ) -> tuple[np.ndarray, ...]:
-    if isinstance(source, PathLike | str):
+    if is_table(source):
         from unbubble.connector.files.reader import read_pairs
 
-        return read_pairs(Path(source), graph, label=label)
+        named = {name: options.get(name) for name in ("source_column", "target_column")}
+        return read_pairs(source, graph, label=label, **named)
     place = {key: at for at, key in enumerate(graph.keys.tolist())}
     try:
         rows = list(source)

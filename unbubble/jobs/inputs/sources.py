@@ -3,12 +3,12 @@
 import os
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 import numpy as np
 
-from unbubble.connector.builder import Schema
+from unbubble.connector.builder import Schema, Tables, build_graph
+from unbubble.connector.table_like import TableLike, is_frame, is_table
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 from unbubble.jobs.inputs.pairs import load_pairs
@@ -28,19 +28,22 @@ if TYPE_CHECKING:
 
 
 class Files(NamedTuple):
-    """A graph in CSV files: `id,...` and `source,target`, and optionally pairs never to suggest."""
+    """A graph in files or data frames: `id,...`, `source,target` and any pairs never to suggest.
 
-    nodes: Path | str | None
-    edges: Path | str
-    exclude: Path | str | None = None
+    With None for `nodes`, the people are those who have a link, a signal or a membership.
+    """
+
+    nodes: TableLike | None
+    edges: TableLike
+    exclude: TableLike | None = None
 
 
 class JobGraph(NamedTuple):
-    """A job's graph in Neo4j, and optionally a CSV file of more pairs never to suggest."""
+    """A job's graph in Neo4j, and optionally a file or frame of more pairs never to suggest."""
 
     config: ConfigLike
     job: str | None = None
-    exclude: Path | str | None = None
+    exclude: TableLike | None = None
     driver: "Driver | None" = None
 
     def connect(self) -> tuple["Database", str, Job]:
@@ -61,7 +64,7 @@ class JobGraph(NamedTuple):
             _refuse_idle_options(job, changes)
             preflight(database, job)
             graph = read_graph(database, name, job)
-        if self.exclude:
+        if self.exclude is not None:
             pairs = graph.excluded.joined(load_pairs(self.exclude, graph))
             graph = replace(graph, excluded=pairs.simple(directed=False))
         return graph, job
@@ -77,8 +80,9 @@ class JobGraph(NamedTuple):
         return pairs if pairs.size else None
 
 
-GraphLike = Union[Graph, Files, JobGraph, "nx.Graph", "sparray", "spmatrix"]
+GraphLike = Union[Graph, Files, JobGraph, TableLike, tuple, "nx.Graph", "sparray", "spmatrix"]
 Columns = Mapping[str, Sequence[Any]]
+_EVIDENCE = {"signals", "memberships"}
 
 
 def open_graph(
@@ -89,14 +93,18 @@ def open_graph(
     used = {setting.name for setting in used_by(task)}
     refuse((options.keys() & {*Settings.model_fields, *tabular}) - used, task)
     if isinstance(source, JobGraph):
-        refuse((options.keys() & tabular) | ({"attributes"} if attributes else set()), "a job")
+        refuse(
+            (options.keys() & tabular) | (set() if attributes is None else {"attributes"}), "a job"
+        )
         graph, job = source.read(options)
         _require_protected(task, job.protected)
         return graph, job
     _require_protected(task, options.get("protected"))
     tables = {name: options[name] for name in tabular if options.get(name) is not None}
     settings = validated(Settings, {n: v for n, v in options.items() if n not in tabular})
-    graph = load(source, settings, attributes, **tables)
+    # A task that has no use for time must not stumble over a time column.
+    reading = settings if "time" in used else settings.model_copy(update={"time": "off"})
+    graph = load(source, reading, attributes, **tables)
     if not graph.secret and (secret := os.environ.get("UNBUBBLE_SECRET")):
         graph = replace(graph, secret=secret)
     return graph, settings
@@ -117,31 +125,64 @@ def load(
 
     `tables` are those of the `Tabular` settings that were given.
     """
-    _refuse_unread(source, settings, attributes)
+    source = as_files(source, attributes) or source
+    _refuse_unread(source, settings, attributes, tables)
     if isinstance(source, Graph):
         protected, properties = (
             tuple(map(source.attribute, names))
             for names in (settings.protected, settings.properties)
         )
+        if settings.time == "off":
+            source = replace(source, edges=source.edges._replace(times=None), events=None)
         return replace(source, properties=properties).protecting(protected)
     named = asdict(Schema.of(settings))
     if isinstance(source, Files):
         from unbubble.connector.files.reader import read_graph
 
-        exclude = Path(source.exclude) if source.exclude else None
-        if not source.nodes:
-            raise UnbubbleError("No nodes file was named. Pass --nodes.")
-        nodes, edges = Path(source.nodes), Path(source.edges)
-        return read_graph(nodes, edges, exclude, **named, **tables)
+        return read_graph(source.nodes, source.edges, source.exclude, **named, **tables)
     from unbubble.connector.memory import from_matrix, from_networkx
 
+    def build(fetched: Tables, schema: Schema) -> Graph:
+        from unbubble.connector.files.reader import with_evidence
+
+        evidence = tables.keys() & _EVIDENCE
+        return build_graph(
+            with_evidence(fetched, schema, **tables) if evidence else fetched, schema
+        )
+
     if hasattr(source, "is_directed"):
-        return from_networkx(source, **named)
-    return from_matrix(source, attributes or {}, **named)
+        return from_networkx(source, build, **named)
+    columns: Any = {} if attributes is None else attributes
+    if is_frame(columns):
+        columns = {name: columns[name].to_list() for name in columns.columns}
+    return from_matrix(source, columns, build, **named)
 
 
-def _refuse_unread(source: GraphLike, settings: Settings, attributes: Columns | None) -> None:
+def as_files(source: Any, attributes: Columns | None) -> Files | None:
+    """Return the tables that a source stands for: `Files`, (nodes, edges), or edges alone.
+
+    A frame that comes with `attributes` is an adjacency matrix.
+    """
+    if isinstance(source, Files):
+        return source
+    if isinstance(source, tuple) and len(source) in (2, 3) and is_table(source[1]):
+        return Files(*source)
+    if is_table(source) and (attributes is None or not is_frame(source)):
+        return Files(None, source)
+    return None
+
+
+def _refuse_unread(
+    source: GraphLike, settings: Settings, attributes: Columns | None, tables: Mapping[str, Any]
+) -> None:
     """Refuse what this kind of graph would ignore."""
+    if not isinstance(source, Files):
+        refuse(tables.keys() & {"id_column"}, "a graph that has its own keys")
+    if isinstance(source, Graph):
+        rules = {
+            name for name in ("within", "suggestable", "recipients") if getattr(settings, name)
+        }
+        refuse(rules | (tables.keys() & _EVIDENCE), "a graph that is built already")
     _refuse_idle_options(settings, settings.model_fields_set)
     is_directed = getattr(source, "is_directed", None)
     matrix = not (is_directed or isinstance(source, Graph | Files))
@@ -149,7 +190,7 @@ def _refuse_unread(source: GraphLike, settings: Settings, attributes: Columns | 
         raise UnbubbleError(
             "`attributes` is for a matrix, and this graph has its own. Put the values on its nodes."
         )
-    if matrix and settings.time:
+    if matrix and settings.time not in (None, "off"):
         raise UnbubbleError("A matrix holds no times. Leave `time` out, or pass files or networkx.")
     if (
         is_directed
