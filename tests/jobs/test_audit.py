@@ -65,7 +65,7 @@ def test_figures_equal_a_recomputation(directed, segregated):
         assert ratios == pytest.approx([1 - after / today, 1 - q(g, hits) / today])
     else:
         assert ratios == [None, None]
-    assert ("modred is given" in text) != segregated == ("Accepted modred is" in text)
+    assert ("ratio to it is given" in text) != segregated == ("Accepted modred is" in text)
     for team, group, row in zip(range(4), effect.groups, effect.mixing, strict=True):
         to_find = sum(len(later[person]) for person in later if person % 4 == team)
         assert group.recall.value == pytest.approx(sum(u % 4 == team for u, _ in hits) / to_find)

@@ -20,6 +20,8 @@ from unbubble.jobs.results.simulation import Simulation
 from unbubble.jobs.score import Scored, score_pairs
 from unbubble.jobs.suggest import Recommendation, recommend
 from unbubble.jobs.suggest.suggestions import Suggestions
+from unbubble.runtime.progress import log
+from unbubble.settings import Settings
 from unbubble.settings.keywords import EvaluateOptions, Options, SimulateOptions
 from unbubble.settings.validation import M, validated
 
@@ -62,7 +64,7 @@ def infer(
         raise UnbubbleError(f"infer takes no `{twice[0]}`. Pass `attribute` and `method`.")
     _check_output(out, graph, options)
     chosen = {**options, "protected": attribute, "infer": method}
-    result = infer_attribute(*open_graph("infer", graph, attributes, chosen))
+    result = infer_attribute(*_open_and_tell("infer", graph, attributes, chosen))
     _write(out, result)
     return result
 
@@ -102,6 +104,8 @@ def evaluate(
 ) -> Evaluation:
     """Compare predictors and post-processors, or under the protocol "inference" its methods.
 
+    The protocol "replay" tests on the links that formed next, beside four baselines.
+
     >>> import networkx as nx
     >>> club, methods = nx.karate_club_graph(), ["off", "greedy:share=0.1"]
     >>> found = evaluate(
@@ -111,7 +115,9 @@ def evaluate(
     ['jaccard', 'jaccard + greedy:share=0.1']
     """
     plan, rest = _planned(evaluation.Plan, options, plot, graph)
-    opened = open_graph(f"the {plan.protocol} protocol", graph, attributes, rest)
+    if plan.protocol != "inference" and not (rest.get("protected") or isinstance(graph, JobGraph)):
+        rest.setdefault("fairness", "off")
+    opened = _open_and_tell(f"the {plan.protocol} protocol", graph, attributes, rest)
     result = Evaluation(**dict(evaluation.evaluate(*opened, plan)))
     if plot:
         result.plot(plot)
@@ -127,7 +133,7 @@ def simulate(
 ) -> Simulation:
     """Follow Q through rounds of suggest-and-accept, for Adamic-Adar and for these options."""
     plan, rest = _planned(simulation.Plan, options, plot, graph)
-    result = simulation.simulate(*open_graph("simulate", graph, attributes, rest), plan)
+    result = simulation.simulate(*_open_and_tell("simulate", graph, attributes, rest), plan)
     if plot:
         plot_simulation(result, plot)
     return result
@@ -150,7 +156,7 @@ def audit(
     >>> round(found.modularity, 3), round(found.attributes[0].suggestions.q_after, 3)
     (0.358, 0.337)
     """
-    people, _ = open_graph("audit", graph, attributes, options)
+    people, _ = _open_and_tell("audit", graph, attributes, options)
     suggested = _edges(suggestions, people, options)
     if suggested is None and isinstance(graph, JobGraph):
         suggested = graph.published(people)
@@ -190,6 +196,14 @@ def report(
     else:
         subject = on_job(graph)
     return write_report(subject, Path(out))
+
+
+def _open_and_tell(task: str, *given: Any) -> tuple[Graph, Settings]:
+    """Open a graph for a task whose result has no place for what the reader found, and log that."""
+    graph, settings = open_graph(task, *given)
+    for note in graph.notes:
+        log.warning("%s", note)
+    return graph, settings
 
 
 def _planned(

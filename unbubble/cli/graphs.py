@@ -60,7 +60,7 @@ def score(
     but=("predictor", "predictor_options", "fairness", "fairness_options"),
 )
 def evaluate(plot: o.Plot = None, json: o.Json = False, **given: Any) -> None:
-    """Compare methods on links, or values, that are hidden from them."""
+    """Compare methods on links, or values, that are hidden from them or formed later."""
     if given["exclude"] and given.get("protocol") == "inference":
         refuse({"exclude"}, "the inference protocol")
     with working():

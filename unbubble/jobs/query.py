@@ -16,6 +16,12 @@ _PEOPLE = ("id", "other")
 
 def fit(query: Query, job: Job, attribute: str | None) -> str:
     """Return the statement with the job's names, for an attribute or else the job's first."""
+    if not job.protected:
+        if query.is_about_groups:
+            raise UnbubbleError(
+                "This query is about groups, and the job protects nothing. Set `protected`."
+            )
+        return query.fitted(job, job.key)
     attribute = attribute or job.protected[0]
     if attribute not in job.protected:
         raise UnbubbleError(

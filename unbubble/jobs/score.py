@@ -27,7 +27,7 @@ SHARE_WITHOUT_EXAMPLES = 0.5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scored:
-    """A row for each pair that was given, in the same order. NaN stands for a withheld value."""
+    """A row for each pair that was given, in the same order. NaN is withheld or forbidden."""
 
     columns: dict[str, np.ndarray]
     summary: ScoreSummary
@@ -59,17 +59,17 @@ def score_pairs(graph: Graph, settings: Settings, pairs: Edges, train: Examples 
     with step("Deciding"):
         decision = reranker.decide(scored)
     # Beside `fair_score`, the score before fairness gives each pair's groups away.
-    plain = not settings.secret
-    withheld = np.full(pairs.size, np.nan)
+    plain, allowed = not settings.secret, graph.allowed.eligible(*pairs[:2])
+    fair_scores = scoring.by_row(decision.fair_scores)
     columns = {
         "source": graph.keys[pairs.sources],
         "target": graph.keys[pairs.targets],
-        "score": scoring.by_row(scored.scores) if plain else withheld,
-        "fair_score": scoring.by_row(decision.fair_scores)
-        if settings.store_sensitive
-        else withheld,
+        "score": np.where(allowed & plain, scoring.by_row(scored.scores), np.nan),
+        "fair_score": np.where(allowed & settings.store_sensitive, fair_scores, np.nan),
         "predicted": scoring.by_row(decision.predicted).astype(np.int8),
     }
+    if forbidden := pairs.size - allowed.sum():
+        notes.append(f"The rules forbid {forbidden:,} of the pairs, which have no score.")
     summary = ScoreSummary(
         pairs=pairs.size,
         predicted=int(columns["predicted"].sum()),
@@ -77,7 +77,7 @@ def score_pairs(graph: Graph, settings: Settings, pairs: Edges, train: Examples 
         fairness=settings.fairness,
         accuracy_loss=scored.loss(decision.predicted),
         attributes=[_figures(scored, decision, a) for a in range(len(graph.protected))],
-        notes=notes + scoring.notes,
+        notes=[*graph.notes, *notes, *scoring.notes],
     )
     return Scored(columns, summary)
 
@@ -98,7 +98,8 @@ def predict(graph: Graph, settings: Settings, pairs: Edges, train: Examples | No
         distinct, rows, places = _distinct(graph, pairs)
         scores = fitted.calibration(fitted.scorer.pairs(*distinct[:2]))
         counts["pairs"] = distinct.size
-    scored = ScoredPairs(graph, distinct, scores, rows, round(share * pairs.size), fitted.checked)
+    wanted = round(share * int(graph.allowed.eligible(*pairs[:2]).sum()))
+    scored = ScoredPairs(graph, distinct, scores, rows, wanted, fitted.checked)
     return Scoring(name, scored, places, notes)
 
 
@@ -132,6 +133,7 @@ def _distinct(graph: Graph, pairs: Edges) -> tuple[Edges, np.ndarray, np.ndarray
     """Return the distinct pairs that may be links, the rows of each, and each row's place."""
     u, v = in_order(graph, pairs)[:2]
     possible = (u != v) & (graph.outgoing.contains(u, v) | ~graph.blocked.contains(u, v))
+    possible &= graph.allowed.eligible(*pairs[:2])
     u, v, places = u[possible], v[possible], np.full(pairs.size, -1)
     _, first, places[possible], rows = np.unique(
         u.astype(np.int64) * graph.n + v, return_index=True, return_inverse=True, return_counts=True

@@ -68,8 +68,8 @@ def _histories(model: Acceptance, settings: Settings, plan: Plan) -> Iterator[li
 
 
 def _answered(graph: Graph, pairs: Edges, accepted: np.ndarray) -> Graph:
-    """Add the accepted pairs as the newest links, without weights, and dismiss the rest."""
-    old, new = graph.edges, pairs.take(accepted)
+    """Add the accepted pairs as the newest links, prompted and unweighted, and dismiss the rest."""
+    old, new = graph.edges if graph.events is None else graph.events, pairs.take(accepted)
     edges = old.joined(new)
     if old.weights is not None:
         edges = edges._replace(weights=np.append(old.weights, np.full(new.size, np.nan)))
@@ -77,7 +77,8 @@ def _answered(graph: Graph, pairs: Edges, accepted: np.ndarray) -> Graph:
         now = np.nextafter(np.nanmax(old.times, initial=0), np.inf)
         edges = edges._replace(times=np.append(old.times, np.full(new.size, now)))
     dismissed = graph.excluded.joined(pairs.take(~accepted)).simple(directed=False)
-    return replace(graph.with_edges(edges), excluded=dismissed)
+    prompted = graph.prompted.joined(new).simple(directed=graph.directed)
+    return replace(graph.with_edges(edges), excluded=dismissed, prompted=prompted)
 
 
 def _measured(number: int, graph: Graph, start: Graph) -> Round:

@@ -330,7 +330,9 @@ class Evaluating:
     """What to compare. An empty list takes the usual methods."""
 
     protocol: Annotated[
-        str, one_of("ranking", "paper", "inference"), About("ranking, paper or inference")
+        str,
+        one_of("ranking", "replay", "paper", "inference"),
+        About("ranking, replay, paper or inference"),
     ] = "ranking"
     predictors: Annotated[
         Labels,

@@ -1,5 +1,6 @@
 """Cut a graph's history into windows: the links that formed in each, and the graph before it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -26,25 +27,30 @@ def cut_times(times: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 
 def windows(graph: Graph, seed: int, reporting: int = 0) -> list[Split]:
-    """Return the windows, newest first; none without times. The first few also give figures.
+    """Return the windows, newest first; none without times. The first few also give figures."""
+    count = np.clip(_MOST_EDGES // max(graph.edges.size, 1), _FEWEST_WINDOWS, _MOST_WINDOWS)
+    found = windows_at(graph, 1 - WINDOW_SHARE * np.arange(1, _MOST_WINDOWS + 1), seed, count)
+    return [replace(split, reports=place < reporting) for place, split in enumerate(found)]
+
+
+def windows_at(
+    graph: Graph, shares: np.ndarray, seed: int, most: int | None = None
+) -> Iterator[Split]:
+    """Yield the windows that start after these shares of the links, newest first.
 
     A window's links are those that people made unaided, where both had a link already. Whoever had
     none is not there yet, and so has no list and is in none.
     """
     if graph.events is None or graph.edges.times is None:
-        return []
+        return
     links = graph.edges.take(unaided(graph))
     assert links.times is not None
-    count = np.clip(_MOST_EDGES // max(graph.edges.size, 1), _FEWEST_WINDOWS, _MOST_WINDOWS)
-    cuts = cut_times(links.times, 1 - WINDOW_SHARE * np.arange(1, _MOST_WINDOWS + 1))
-    found: list[Split] = []
     end = np.inf
-    for start in cuts[::-1][:count]:
+    for start in cut_times(links.times, shares)[::-1][:most]:
         past = graph.before(start)
         present = np.bincount(np.append(*past.edges[:2]), minlength=graph.n) > 0
         inside = (links.times >= start) & (links.times < end)
         formed = links.take(inside & present[links.sources] & present[links.targets])
         past, end = replace(past, rules=past.rules.among(present)), start
         if formed.size:
-            found.append(Split(past, formed, seed, reports=len(found) < reporting))
-    return found
+            yield Split(past, formed, seed)

@@ -23,6 +23,12 @@ class Accepted:
         hits = np.bincount(taken.sources, minlength=graph.n)
         return Accepted(graph, hits, taken.simple(directed=graph.directed))
 
+    @staticmethod
+    def findable(graph: Graph, formed: Edges) -> np.ndarray:
+        """Count for each person the new links that the rules let their list find."""
+        ends = formed if graph.directed else formed.joined(formed.reversed())
+        return np.bincount(ends.sources[graph.allowed.eligible(*ends[:2])], minlength=graph.n)
+
     @property
     def total(self) -> float:
         return float(self.hits.sum())

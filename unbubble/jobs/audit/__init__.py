@@ -30,7 +30,7 @@ def audit(graph: Graph, suggested: Edges | None = None, formed: Edges | None = N
         audited = None if suggested is None else AuditedSuggestions(graph, suggested, formed)
         attributes = [_by_attribute(graph, a.declared_only(), audited) for a in graph.protected]
         return Audit(
-            modularity=attributes[0].modularity,
+            modularity=attributes[0].modularity if attributes else None,
             people=graph.n,
             links=graph.edges.size,
             directed=graph.directed,

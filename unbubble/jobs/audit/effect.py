@@ -25,15 +25,20 @@ class AuditedSuggestions:
         later = self.formed.rows(graph.n, directed=graph.directed)
         self.accepted = Accepted.of(graph, self.shown.take(later.contains(*self.shown[:2])))
         self.pairs = self.shown.simple(directed=graph.directed)
-        self.to_find = np.diff(later.indptr)
+        self.to_find = Accepted.findable(graph, self.formed)
+        # Another system's lists may break the rules, and earn no recall by that.
+        allowed = self.shown.take(graph.allowed.eligible(*self.shown[:2]))
+        self.found = Accepted.of(graph, allowed.take(later.contains(*allowed[:2]))).hits
+        self.forbidden = self.shown.size - allowed.size if graph.allowed.restricted else None
 
     def overall(self) -> SuggestionCounts:
         return SuggestionCounts(
             audited=self.shown.size,
             left_out=self.given - self.shown.size,
+            forbidden=self.forbidden,
             formed=self.formed.size if self.judged else None,
             accepted=self.accepted.links.size if self.judged else None,
-            recall=self._recall(self.accepted.hits.sum(), self.to_find.sum()),
+            recall=self._recall(self.found.sum(), self.to_find.sum()),
         )
 
     def effect(self, attribute: Attribute, reported: ReportedGroups, today: Segregation) -> Effect:
@@ -42,9 +47,7 @@ class AuditedSuggestions:
             for pairs in (self.graph.edges.joined(self.pairs), self.pairs, self.accepted.links)
         )
         told, people = enough(accepted.links), reported.sizes
-        recalls = map(
-            self._recall, reported.total(self.accepted.hits), reported.total(self.to_find)
-        )
+        recalls = map(self._recall, reported.total(self.found), reported.total(self.to_find))
         exposures = estimates.exposure(reported, self.shown)
         return Effect(
             q_before=today.value,

@@ -12,7 +12,7 @@ from unbubble.algorithms.predictors import make_predictor
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 from unbubble.graph.attribute.checks import require_usable
-from unbubble.jobs.evaluate import protocols
+from unbubble.jobs.evaluate import protocols, replay
 from unbubble.jobs.evaluate.methods import with_method
 from unbubble.jobs.results.comparison import Comparison, CurvePoint, Row, Spread
 from unbubble.jobs.suggest.fitting import reranker_of
@@ -36,6 +36,8 @@ class Plan(Evaluating, Strict):
                     "out, or choose the protocol "
                     + ("ranking or paper" if inference else "inference")
                 )
+        if self.protocol == "replay" and "repeats" in self.model_fields_set:
+            raise ValueError("history is replayed once, so leave `repeats` out")
         return self
 
 
@@ -46,8 +48,15 @@ def evaluate(graph: Graph, settings: Settings, plan: Plan) -> Comparison:
     shared: dict[str, Any] = {"protocol": plan.protocol, "repeats": plan.repeats}
     if plan.protocol == "inference":
         return Comparison(**shared, curve=_inference_curve(graph, settings, plan))
+    if plan.protocol == "replay":
+        predictors = list(dict.fromkeys(plan.predictors or [settings.predictor]))
+        fairness = list(dict.fromkeys(plan.post_processors or ["off", settings.fairness]))
+        _check_methods(graph, settings, predictors, fairness)
+        rows = rows_of(replay.measured(graph, settings, predictors, fairness))
+        return Comparison(protocol="replay", repeats=1, top_k=settings.top_k, rows=rows)
+    usual = ["off", "greedy", settings.fairness] if graph.protected else ["off"]
     predictors = list(dict.fromkeys(plan.predictors or ["adamic-adar", settings.predictor]))
-    fairness = list(dict.fromkeys(plan.post_processors or ["off", "greedy", settings.fairness]))
+    fairness = list(dict.fromkeys(plan.post_processors or usual))
     _check_methods(graph, settings, predictors, fairness)
     measured: list[protocols.Measured] = []
     for repeat in range(plan.repeats):

@@ -50,7 +50,7 @@ def ranking(
         make, chosen = remembering(), with_method(settings, "predictor", predictor)
         for method in fairness:
             result = recommend(rest, with_method(chosen, "fairness", method), make)
-            ran = _label(predictor, chosen, result.summary.predictor)
+            ran = label_of(predictor, chosen, result.summary.predictor)
             figures = judge_lists(rest, result.suggestions.pairs, hidden)
             yield Measured(predictor, ran, method, *figures)
 
@@ -115,11 +115,11 @@ def on_examples(
                 a.name: _judge_pairs(graph, a, pairs, predicted, labels) for a in graph.protected
             }
             yield Measured(
-                predictor, _label(predictor, chosen, scoring.predictor), method, overall, each
+                predictor, label_of(predictor, chosen, scoring.predictor), method, overall, each
             )
 
 
-def _label(asked: str, settings: Settings, ran: str) -> str:
+def label_of(asked: str, settings: Settings, ran: str) -> str:
     return asked if ran == settings.predictor else ran
 
 

@@ -111,7 +111,7 @@ def open_graph(
 
 
 def _require_protected(task: str, protected: object) -> None:
-    if not protected and "predicting" not in TASKS[task]:
+    if not protected and (task == "simulate" or "predicting" not in TASKS[task]):
         raise UnbubbleError(
             f"No protected attribute was named, and {task} needs one. Pass --protected COLUMN, or "
             "`protected` in Python."

@@ -119,5 +119,5 @@ def describe_outcomes(figures: Mapping[str, Any]) -> list[str]:
         f"became links ({figures['real_acceptance_rate']:.2%})."
     )
     if "real_accepted_modred" in figures:
-        text += f" Their real accepted modred is {figures['real_accepted_modred']:.2f}."
+        text += f" Their real modred is {figures['real_accepted_modred']:.2f}."
     return [text]

@@ -177,13 +177,16 @@ def _figures(summary: Summary | None) -> dict[str, object]:
     """Return the summary, with its headline figures as properties that Cypher can read."""
     if summary is None:
         return {}
-    first = summary.attributes[0]
-    return {
+    figures = {
         **summary.model_dump(include={"suggestions", "fallbacks", "predictor"}),
-        **first.model_dump(include={"q_before", "q_after", "modred", "q_accepted", "bound"}),
-        "accepted_modred": first.accepted_modred.value,
-        "accepted_modred_low": first.accepted_modred.low,
-        "accepted_modred_high": first.accepted_modred.high,
         "recall": summary.recall.value,
         "summary": summary.model_dump_json(),
     }
+    for first in summary.attributes[:1]:
+        figures |= {
+            **first.model_dump(include={"q_before", "q_after", "modred", "q_accepted", "bound"}),
+            "accepted_modred": first.accepted_modred.value,
+            "accepted_modred_low": first.accepted_modred.low,
+            "accepted_modred_high": first.accepted_modred.high,
+        }
+    return figures

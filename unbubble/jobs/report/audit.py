@@ -45,6 +45,8 @@ def _counts(counts: SuggestionCounts) -> str:
     text = f"{counts.audited:,} suggestions."
     if counts.left_out:
         text += f" Left out: {counts.left_out:,} repeats, self-pairs and pairs already linked."
+    if counts.forbidden is not None:
+        text += f" The rules forbid {counts.forbidden:,} of them."
     if counts.formed is not None:
         text += (
             f" Of the {counts.formed:,} links that formed later, {counts.accepted:,} had been "
@@ -101,7 +103,7 @@ def _effect(attribute: AttributeAudit, effect: Effect, judged: bool) -> Iterator
         f"{number(effect.q_after)}"
     )
     if effect.modred is not None:
-        text += f": modred is {effect.modred:z.2f}, where above 0 means less segregated"
+        text += f": suggested modred is {effect.modred:z.2f}, where above 0 means less segregated"
     yield f"{text}. Among the suggested pairs alone, {symbol} is {number(effect.q_suggested)}."
     if judged:
         text = f"Among the suggestions that became links, {symbol} is {number(effect.q_accepted)}."
@@ -116,7 +118,7 @@ def _effect(attribute: AttributeAudit, effect: Effect, judged: bool) -> Iterator
     if not attribute.differs_from_chance:
         yield NO_RATIO.format(symbol)
     elif effect.q_before is not None and abs(effect.q_before) < NEAR_ZERO:
-        yield f"Modred divides by a {symbol} near zero here, so go by the values of {symbol}."
+        yield f"Both modreds divide by a {symbol} near zero here, so go by the values of {symbol}."
     width = 4 if judged else 3
     yield Table(
         ["Group", "People", "Lists a member is in", "Recall"][:width],

@@ -1,5 +1,6 @@
 """An evaluation as tables and as a plot."""
 
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,13 +10,18 @@ import numpy as np
 from unbubble.algorithms.measures.parity import Gaps
 from unbubble.jobs.report import plots
 from unbubble.jobs.report.wording import NEAR_ZERO, Block, Table, cell
-from unbubble.jobs.results.comparison import Comparison, Spread
+from unbubble.jobs.results.comparison import Comparison, Row, Spread
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _INTRODUCTIONS = {
     "ranking": "A tenth of the links were hidden, and suggestions that hit one count as accepted.",
+    "replay": (
+        "Lists were made at up to five moments in the last tenth of the graph's history, from the "
+        "past alone. A hit is a suggestion that became a link before the next. The first four rows "
+        "are baselines; popular is the predictor preferential-attachment."
+    ),
     "paper": "Most links were hidden and mixed with as many non-links; a fifth of those trained.",
     "inference": "Each method saw a share of the declared values, and AUC is taken on the others.",
 }
@@ -24,7 +30,8 @@ _TITLES = {
     "accuracy": "Accuracy",
     "q_ref": "Q_ref",
     "q_pred": "Q_pred",
-    "modred": "Modred",
+    "modred": "Suggested modred",
+    "multiple": "Hits over Adamic-Adar's",
     "q_today": "Q today",
     "q_accepted": "Q accepted",
     "accepted_modred": "Accepted modred",
@@ -32,6 +39,7 @@ _TITLES = {
 # For each protocol: the plot's measure of accuracy, then the two values of Q and their modred.
 _KEYS = {
     "ranking": ("recall", "q_today", "q_accepted", "accepted_modred"),
+    "replay": ("multiple", "q_today", "q_accepted", "accepted_modred"),
     "paper": ("auc", "q_ref", "q_pred", "modred"),
 }
 
@@ -40,17 +48,29 @@ class Evaluation(Comparison):
     def describe(self) -> Iterator[Block]:
         several = f" Mean ± standard deviation of {self.repeats} repeats." * (self.repeats > 1)
         yield _INTRODUCTIONS[self.protocol] + several
+        if self.protocol == "replay":
+            yield self._replay_table()
+        elif not self._attributes:
+            head = ["", *map(self._title, self.rows[0].accuracy)]
+            yield Table(head, [[row.name, *self._accuracy(row)] for row in self.rows])
         for name in self._attributes:
             yield from self._link_tables(name) if self.rows else [self._curve_table(name)]
 
     def plot(self, path: Path | str) -> None:
-        """Draw accuracy against modred, or AUC against labelled share: a panel an attribute."""
-        figure, panels = plots.new_figure(len(self._attributes))
-        for axes, name in zip(panels, self._attributes, strict=True):
+        """Draw a panel for each attribute: accuracy against modred, or AUC against labelled share.
+
+        A replay, and a graph with no attribute, get a panel of accuracy alone.
+        """
+        bars = int(self.protocol == "replay" or not self._attributes)
+        figure, panels = plots.new_figure(bars + len(self._attributes))
+        if bars:
+            self._draw_bars(panels[0])
+        for axes, name in zip(panels[bars:], self._attributes, strict=True):
             (self._draw_rows if self.rows else self._draw_curve)(axes, name)
             axes.set_title(f"By {name}")
-        handles, labels = panels[0].get_legend_handles_labels()
-        figure.legend(handles, labels, loc="outside right upper", frameon=False, fontsize=8)
+        if self._attributes:
+            handles, labels = panels[-1].get_legend_handles_labels()
+            figure.legend(handles, labels, loc="outside right upper", frameon=False, fontsize=8)
         plots.save(figure, path)
 
     @property
@@ -61,27 +81,41 @@ class Evaluation(Comparison):
     def _title(self, key: str) -> str:
         return f"Recall@{self.top_k}" if key == "recall" else _TITLES[key]
 
+    def _accuracy(self, row: Row) -> list[str]:
+        """Return the figures that stand beside segregation. A replay has a table for its own."""
+        return [] if self.protocol == "replay" else [x.text() for x in row.accuracy.values()]
+
+    def _replay_table(self) -> Table:
+        columns = {
+            "hits": ("Hits", ",.0f"),
+            "multiple": (self._title("multiple"), ".2f"),
+            "recall": (self._title("recall"), ".3f"),
+        }
+        if self.rows[0].accuracy["dormant_share"].mean is not None:
+            columns["dormant_share"] = ("Silent for a year", ".1%")
+        return Table(
+            ["", *(title for title, _ in columns.values())],
+            [
+                [row.name, *(cell(row.accuracy[key].mean, f) for key, (_, f) in columns.items())]
+                for row in self.rows
+            ],
+        )
+
     def _link_tables(self, name: str) -> Iterator[Block]:
         _, before, after, ratio = _KEYS[self.protocol]
-        main, parity = [], []
+        main = []
         for row in self.rows:
             found = row.attributes[name]
             values = [cell(found[q].mean, "z.4f") for q in (before, after)]
-            accuracy = [figure.text() for figure in row.accuracy.values()]
-            main.append([row.name, *accuracy, *values, found[ratio].text(2)])
-            levels = (
-                [found[f"{level}_{criterion}_ratio"] for level in ("mixed", "subgroup")]
-                for criterion in Gaps._fields
-            )
-            parity.append(
-                [row.name, *(" / ".join(cell(x.mean, ".2f") for x in xs) for xs in levels)]
-            )
-        keys = [*self.rows[0].accuracy, before, after, ratio]
+            main.append([row.name, *self._accuracy(row), *values, found[ratio].text(2)])
+        keys = [*(() if self.protocol == "replay" else self.rows[0].accuracy), before, after, ratio]
         yield Table([f"By {name}", *map(self._title, keys)], main)
         if abs(self.rows[0].attributes[name][before].mean or 0) < NEAR_ZERO:
-            yield "Modred divides by a Q near zero here, so go by the values of Q."
-        yield "Lowest rate over highest (1 is parity), for mixed pairs / pairs of subgroups:"
-        yield Table(["", "Demographic parity", "Equal opportunity", "Equalised odds"], parity)
+            yield "The last column divides by a Q near zero here, so go by the values of Q."
+        if self.protocol != "replay":
+            yield "Lowest rate over highest (1 is parity), for mixed pairs / pairs of subgroups:"
+            head = ["", "Demographic parity", "Equal opportunity", "Equalised odds"]
+            yield Table(head, [[row.name, *_parity(row.attributes[name])] for row in self.rows])
 
     def _curve_table(self, name: str) -> Table:
         aucs = {(p.method, p.share): p.auc for p in self.curve if p.attribute == name}
@@ -90,6 +124,24 @@ class Evaluation(Comparison):
             [f"AUC on {name}", *(f"{100 * share:g}% labelled" for share in shares)],
             [[m, *(aucs.get((m, share), Spread()).text() for share in shares)] for m in methods],
         )
+
+    def _draw_bars(self, axes: "Axes") -> None:
+        key = _KEYS[self.protocol][0]
+        means, spreads = np.array([_drawn(row.accuracy[key]) for row in self.rows]).T
+        predictors = list(dict.fromkeys(row.asked for row in self.rows))
+        bars = axes.barh(
+            range(len(self.rows)),
+            means,
+            height=0.6,
+            xerr=spreads if spreads.any() else None,
+            color=[plots.series(predictors.index(row.asked))["color"] for row in self.rows],
+            tick_label=[textwrap.fill(row.name, 24) for row in self.rows],
+        )
+        axes.bar_label(bars, fmt="%.2f" if key == "multiple" else "%.3f", padding=3)
+        axes.grid(False, axis="y")
+        axes.margins(x=0.15)
+        axes.invert_yaxis()
+        axes.set_xlabel(self._title(key))
 
     def _draw_rows(self, axes: "Axes", name: str) -> None:
         accuracy, *_, ratio = _KEYS[self.protocol]
@@ -118,6 +170,12 @@ class Evaluation(Comparison):
                 shares, means, spreads, elinewidth=0.8, label=method, **plots.series(index)
             )
         axes.set(xlabel="People whose value is shown (%)", ylabel="AUC on the others")
+
+
+def _parity(found: dict[str, Spread]) -> Iterator[str]:
+    for criterion in Gaps._fields:
+        ratios = (found[f"{level}_{criterion}_ratio"].mean for level in ("mixed", "subgroup"))
+        yield " / ".join(cell(ratio, ".2f") for ratio in ratios)
 
 
 def _drawn(figure: Spread) -> tuple[float, float]:

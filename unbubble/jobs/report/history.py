@@ -91,7 +91,7 @@ class Trend(NamedTuple):
             # Outcomes are counted by the first attribute of the run that counts them.
             [
                 run.outcomes.accepted_modred
-                if run.outcomes and following.summary.attributes[0].name == name
+                if run.outcomes and [a.name for a in following.summary.attributes[:1]] == [name]
                 else None
                 for run, following in pairwise([*runs, runs[-1]])
             ],

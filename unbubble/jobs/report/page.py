@@ -20,7 +20,8 @@ from unbubble.settings import Settings
 
 MOST_RUNS = 60
 # Addresses and operations say nothing of the method, and the page is made to be passed on.
-_SHOWN = ["label", "relationships", "exclude", "filter", *Settings.model_fields]
+_SHOWN = ["label", "relationships", "exclude", "filter", "signals", "memberships", "where"]
+_SHOWN += ["computed", *Settings.model_fields]
 _SHOWN.remove("dask")
 
 
@@ -107,4 +108,5 @@ def write_report(subject: Subject, path: Path) -> list[str]:
     """Write the page, and return its verdicts in a line each."""
     summary = subject.summary
     write_bytes(path, render(subject).encode())
-    return [f"By {a.name}: {verdict.judge(summary, a).headline}." for a in summary.attributes]
+    verdicts = [f"By {a.name}: {verdict.judge(summary, a).headline}." for a in summary.attributes]
+    return verdicts or [verdict.cost(summary)]

@@ -99,7 +99,7 @@ def _without_segregation(figures: AttributeFigures, today: float) -> tuple[Tone,
     if not figures.differs_from_chance:
         text += f" {NO_RATIO.format(symbol)}"
     elif abs(today) < NEAR_ZERO:
-        text += f" Modred divides by today's {symbol}, so it means little here."
+        text += f" Accepted modred divides by today's {symbol}, so it means little here."
     lowest_q = figures.q_accepted_low if best is None else today - best * abs(today)
     if lowest_q is not None and lowest_q >= NEAR_ZERO:
         return "bad", "Little segregation today, but the suggestions add some", text

@@ -9,7 +9,7 @@ from unbubble.jobs.statistics.small_counts import FEWEST_PEOPLE
 
 # Below this, Q is too slight to call segregation, and a ratio to it means little.
 NEAR_ZERO = 0.005
-NO_RATIO = "Today's {0} cannot be told from 0, so no modred is given."
+NO_RATIO = "Today's {0} cannot be told from 0, so no ratio to it is given."
 SMALL_SETS = (
     f"Any set of under {FEWEST_PEOPLE} people is counted with a larger one, such as the undeclared."
 )
@@ -45,7 +45,7 @@ def describe(summary: Summary) -> list[str]:
         f"Nobody is in more than {summary.most_shown:,} lists{cap}, and "
         f"{summary.never_shown:,} people are in none."
     )
-    return lines + summary.notes
+    return lines + dormant(summary) + summary.notes
 
 
 def describe_scores(summary: ScoreSummary) -> list[str]:
@@ -58,7 +58,7 @@ def describe_scores(summary: ScoreSummary) -> list[str]:
         tuned = f" Lambda is {number(a.strength, '.3g')} (bound: {a.bound})." if a.bound else ""
         lines.append(
             f"{a.name}: Q is {number(a.q_pred, 'z.4f')} with the predicted links and about "
-            f"{number(a.q_ref, 'z.4f')} with the true ones, so the estimated modred is "
+            f"{number(a.q_ref, 'z.4f')} with the true ones, so suggested modred is about "
             f"{number(a.modred, 'z.2f')}.{tuned}"
         )
     return lines + summary.notes
@@ -87,6 +87,12 @@ def _attribute(summary: Summary, figures: AttributeFigures) -> str:
 
 def found(summary: Summary) -> str:
     return f"In rehearsal the lists found {summary.recall.text('.1%')} of hidden links"
+
+
+def dormant(summary: Summary) -> list[str]:
+    if (share := summary.dormant_share) is None:
+        return []
+    return [f"{share:.1%} of the suggestions name someone who has made no link for a year."]
 
 
 def symbol_of(figures: AttributeFigures | AttributeAudit) -> str:

@@ -85,6 +85,8 @@ class SuggestionCounts(Frozen):
     audited: int
     left_out: int
     """Rows that repeat another, or that suggest someone to themselves or to a person they know."""
+    forbidden: int | None = None
+    """Those that `within`, `suggestable` or `recipients` rule out. None without such rules."""
     formed: int | None
     accepted: int | None
     recall: Estimate

@@ -94,6 +94,8 @@ class Summary(Frozen):
     fairness: str
     rehearsed: bool
     """False when the graph was too small, so that nothing was measured or tuned."""
+    on_history: bool | None = None
+    """Whether the rehearsal was on windows of history, not random links. None in old records."""
     recall: Estimate
     plain_recall: Estimate
     accuracy_loss: Estimate

@@ -54,6 +54,7 @@ class Evidence:
     def overall(self) -> dict[str, Any]:
         return {
             "rehearsed": self.enough,
+            "on_history": self.plain.graph.events is not None,
             "recall": self.recall(self.fair),
             "plain_recall": self.recall(self.plain),
             "accuracy_loss": around(*self.fair.loss(self.plain)) if self.enough else Estimate(),
