@@ -1,12 +1,17 @@
-"""Fill short lists with active or well-connected people, so that newcomers get suggestions too."""
+"""Fill short lists, so that newcomers get suggestions too.
+
+First come those whom signals and memberships offer, then active or well-connected people.
+"""
 
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from unbubble.algorithms.lists.candidates import NOBODY
+from unbubble.algorithms.lists.starters import Starters, find_starters
+from unbubble.algorithms.predictors.affinity.base import popularity
 from unbubble.graph import Graph
-from unbubble.graph.activity import activity, by_popularity, highest_first
+from unbubble.graph.activity import highest_first
 from unbubble.graph.adjacency import Adjacency
 from unbubble.graph.rules import NO_LIST, Allowed, is_allowed
 from unbubble.runtime.kernels import kernel
@@ -16,23 +21,45 @@ def pad(graph: Graph, targets: np.ndarray, cap: int) -> np.ndarray:
     """Return the lists filled up, keeping to the cap on exposure unless that leaves one short."""
     padded, allowed = targets.copy(), graph.allowed
     if ((targets[:, -1] == NOBODY) & (allowed.sees != NO_LIST)).any():
-        ranked = _padding_order(graph)
+        starters, ranked = _starters(graph, targets.shape[1]), _padding_order(graph)
+        rooms = [np.full(graph.n, graph.n)]
         if cap:
-            shown = np.bincount(targets[targets != NOBODY], minlength=graph.n)
-            _fill(padded, allowed, ranked, cap - shown)
-        _fill(padded, allowed, ranked, np.full(graph.n, graph.n))
+            rooms.insert(0, cap - np.bincount(targets[targets != NOBODY], minlength=graph.n))
+        for room in rooms:
+            _fill_from(padded, starters, room)
+            _fill(padded, allowed, ranked, room)
     return padded
 
 
 _ranked: WeakKeyDictionary[Graph, Adjacency] = WeakKeyDictionary()
+_offers: WeakKeyDictionary[Graph, dict[int, Starters]] = WeakKeyDictionary()
+
+
+def _starters(graph: Graph, k: int) -> Starters:
+    found = _offers.setdefault(graph, {})
+    if k not in found:
+        found[k] = find_starters(graph, k)
+    return found[k]
 
 
 def _padding_order(graph: Graph) -> Adjacency:
     """Return each partition's people in the order of padding. Tuning asks many times over."""
     if graph not in _ranked:
-        order = by_popularity(graph) if graph.events is None else highest_first(activity(graph))
-        _ranked[graph] = graph.allowed.by_partition(order)
+        _ranked[graph] = graph.allowed.by_partition(highest_first(popularity(graph)))
     return _ranked[graph]
+
+
+@kernel
+def _fill_from(targets: np.ndarray, starters: Starters, room: np.ndarray) -> None:
+    for i, u in enumerate(starters.people):
+        size = np.count_nonzero(targets[u] != NOBODY)
+        for v in starters.offered[i]:
+            if size == targets.shape[1]:
+                break
+            if v != NOBODY and room[v] > 0 and v not in targets[u, :size]:
+                targets[u, size] = v
+                size += 1
+                room[v] -= 1
 
 
 @kernel

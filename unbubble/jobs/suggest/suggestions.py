@@ -8,6 +8,7 @@ import numpy as np
 from unbubble.algorithms.lists.pool import Lists
 from unbubble.algorithms.lists.ranking import Ranked
 from unbubble.algorithms.measures.segregation import segregation_of
+from unbubble.algorithms.predictors.affinity.memberships import Memberships
 from unbubble.algorithms.predictors.neighborhood import CommonNeighbors
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
@@ -35,7 +36,8 @@ class Suggestions:
         sources, targets = pairs[:2]
         mutual = CommonNeighbors().fit(graph).pairs(sources, targets).astype(np.int32)
         follower = graph.outgoing.contains(targets, sources) if graph.directed else False
-        grounds = (mutual > 0) | follower
+        shared = _shared_type(graph, pairs, ~((mutual > 0) | follower))
+        grounds = (mutual > 0) | follower | (shared >= 0)
         fallback = ~grounds & (padded[filled] | (graph.degrees[sources] <= _FEW_LINKS))
         sensitive = settings.store_sensitive
         plain = sensitive and not settings.secret
@@ -51,7 +53,7 @@ class Suggestions:
             "rank_before": ranked.places[filled] if plain else withheld,
             "mutual": mutual,
             "fallback": fallback,
-            "reason": _reasons(mutual, follower, fallback),
+            "reason": _reasons(graph, mutual, follower, shared, fallback),
         }
         for index, attribute in enumerate(graph.protected if sensitive else ()):
             today = segregation_of(graph, attribute.declared_only())
@@ -85,8 +87,27 @@ def _by_rank_alone(lists: Lists) -> np.ndarray:
     return np.broadcast_to(means, lists.fair_scores.shape)
 
 
-def _reasons(mutual: np.ndarray, follower: np.ndarray | bool, fallback: np.ndarray) -> np.ndarray:
-    """Word each suggestion from the links alone, so that no reason can reveal an attribute."""
+def _shared_type(graph: Graph, pairs: Edges, asked: np.ndarray) -> np.ndarray:
+    """Return the place of the type of membership in which each pair is most alike, or -1."""
+    shared = np.full(pairs.size, -1, np.int16)
+    if graph.memberships:
+        ends = pairs.take(asked)[:2]
+        alike = [Memberships.of(graph, x).strengths(*ends) for x in graph.memberships.values()]
+        shared[asked] = np.where(np.any(alike, axis=0), np.argmax(alike, axis=0), -1)
+    return shared
+
+
+def _reasons(
+    graph: Graph,
+    mutual: np.ndarray,
+    follower: np.ndarray | bool,
+    shared: np.ndarray,
+    fallback: np.ndarray,
+) -> np.ndarray:
+    """Word each suggestion from links and types of membership: never an attribute or a signal."""
     counted = [f"{count:,} mutual connections" for count in range(2, mutual.max(initial=0) + 1)]
     texts = np.array([_WIDER, "1 mutual connection", *counted, _STARTER, _FOLLOWER], object)
-    return texts[np.where(follower, -1, np.where(fallback, -2, mutual))]
+    reasons = texts[np.where(follower, -1, np.where(fallback, -2, mutual))]
+    for place, name in enumerate(graph.memberships):
+        reasons[shared == place] = f"In common: {name}"
+    return reasons
