@@ -27,11 +27,7 @@ def _names(job: Job) -> dict[str, str]:
         "label": quoted(job.label),
         "key": quoted(job.key),
         "links": any_of(job.relationships),
-        # Closes a link pattern that starts at the person: `(a)-[:{{links}}]{{onward}}(b)`.
-        "onward": "->" if job.directed else "-",
         "filter": rule.passes_filter(job, "a"),
-        "ruled_out": rule.ruled_out(job, "a"),
-        "allowed": rule.allowed(job, "a", "b", known="ruledOut"),
     }
 
 

@@ -6,24 +6,27 @@ and relies on these habits in the files:
     (a:Person)                  anyone in the job, so its filter applies
     (a:Person {id: $id})        one person
     -[link:KNOWS]-(b)           a link of a's own, which points onward in a directed job
-    -[:KNOWS]-                  a link either way
+    -[:KNOWS]-                  a link either way. Both kinds must pass the job's `where`
     /* allowed */ ... /* end */ `rule.allowed` for a and b, spelt out for the usual names
     /* nameable */ ... /* end */ `rule.nameable` for m, likewise
-    a.id, a.gender              people have one-letter names
+    /* together */, /* partition */ `rule.together` for a and b, and `rule.partition` for a
+    a.id, a.gender              people have one-letter names; the attribute may be computed
 """
 
 import re
 from dataclasses import dataclass
 from importlib.resources import files
+from itertools import count
 
-from unbubble.cypher import any_of, quoted, rule
+from unbubble.cypher import quoted, rule
+from unbubble.cypher.expressions import passes, relationship, value
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.settings.config import Job
 
 _COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
 _NAME = re.compile(
-    r"\((?P<anyone>[a-z]):Person\)|:Person \{id:|\[link:KNOWS\]-|:KNOWS\b"
-    r"|(?<=\b[a-z])\.(?:id|gender)\b|/\* (?P<rule>\w+) \*/(?s:.*?)/\* end \*/"
+    r"\((?P<anyone>[a-z]):Person\)|:Person \{id:|\[(?P<link>link|):KNOWS\]-|(?<=\b[a-z])\.id\b"
+    r"|\b(?P<holder>[a-z])\.gender\b|/\* (?P<rule>\w+) \*/(?s:.*?)/\* end \*/"
 )
 
 
@@ -54,22 +57,31 @@ class Query:
 
     def fitted(self, job: Job, attribute: str) -> str:
         """Return the statement for a job. One pass, so that no name is taken for another."""
-        label, links = quoted(job.label), any_of(job.relationships)
+        label, key, hops = quoted(job.label), quoted(job.key), count(1)
         names = {
-            ":Person {id:": f":{label} {{{quoted(job.key)}:",
-            "[link:KNOWS]-": f"[link:{links}]{'->' if job.directed else '-'}",
-            ":KNOWS": f":{links}",
+            ":Person {id:": f":{label} {{{key}:",
+            ".id": f".{key}",
             "allowed": rule.allowed(job, "a", "b"),
             "nameable": rule.nameable(job, "m", "a", "b"),
-            ".id": f".{quoted(job.key)}",
-            ".gender": f".{quoted(attribute)}",
+            "together": rule.together(job, "a", "b"),
+            "partition": rule.partition(job, "a"),
         }
 
         def swap(found: re.Match[str]) -> str:
-            if not (person := found["anyone"]):
-                return names[found["rule"] or found[0]]
-            where = f" WHERE {rule.passes_filter(job, person)}" if job.filter else ""
-            return f"({person}:{label}{where})"
+            if person := found["anyone"]:
+                where = f" WHERE {rule.passes_filter(job, person)}" if job.filter else ""
+                return f"({person}:{label}{where})"
+            if person := found["holder"]:
+                text = value(job, attribute, person)
+                # An expression may make something even of an OPTIONAL MATCH that found no one.
+                guarded = f"CASE WHEN {person} IS NOT NULL THEN {text} END"
+                return guarded if attribute in job.computed else text
+            if (link := found["link"]) is not None:
+                arrow = "->" if link and job.directed else "-"
+                if not link and passes(job, job.relationships, ""):
+                    link = f"hop{next(hops)}"
+                return relationship(job, job.relationships, link) + arrow
+            return names[found["rule"] or found[0]]
 
         return _NAME.sub(swap, self.body)
 

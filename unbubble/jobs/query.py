@@ -16,18 +16,18 @@ _PEOPLE = ("id", "other")
 
 def fit(query: Query, job: Job, attribute: str | None) -> str:
     """Return the statement with the job's names, for an attribute or else the job's first."""
+    if not query.is_about_groups:
+        return query.fitted(job, "")
     if not job.protected:
-        if query.is_about_groups:
-            raise UnbubbleError(
-                "This query is about groups, and the job protects nothing. Set `protected`."
-            )
-        return query.fitted(job, job.key)
+        raise UnbubbleError(
+            "This query is about groups, and the job protects nothing. Set `protected`."
+        )
     attribute = attribute or job.protected[0]
     if attribute not in job.protected:
         raise UnbubbleError(
             f"The job does not protect {attribute!r}. {near_match(attribute, job.protected)}"
         )
-    if attribute in job.numeric and query.is_about_groups:
+    if attribute in job.numeric:
         raise UnbubbleError(
             f"{attribute!r} is numeric, and this query is about groups. Use `unbubble audit`."
         )

@@ -3,11 +3,11 @@
 import numpy as np
 
 from unbubble.connector.builder.tables import LISTS, Column, Schema, Tables, distinct_of
+from unbubble.cypher.rule import TRUE
 from unbubble.errors import UnbubbleError
 from unbubble.graph.attribute.values import NO_VALUE
 from unbubble.graph.rules import Rules
 
-TRUE = ("true", "t", "yes", "y", "1", "1.0")
 FALSE = ("false", "f", "no", "n", "0", "0.0")
 
 

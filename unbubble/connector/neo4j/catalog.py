@@ -6,13 +6,14 @@ from typing import Any, NamedTuple
 
 from unbubble.connector.neo4j.database import Database
 from unbubble.cypher import quoted, statement
+from unbubble.cypher.expressions import value
 from unbubble.graph.attribute import Value
 from unbubble.settings.config import Job
 from unbubble.settings.kinds import is_spliceable
 
 MOST_VALUES = 200
 OUR_TYPES = ("SUGGESTED", "DISMISSED")
-_OUR_LABELS = ("UnbubbleRun", "UnbubbleLease", "UnbubbleRequest", "UnbubbleSecret")
+_OUR_LABELS = [f"Unbubble{kind}" for kind in ("Run", "Lease", "Request", "Secret", "Prompted")]
 
 
 class Names(NamedTuple):
@@ -48,14 +49,20 @@ def types_between(database: Database, label: str, types: Iterable[str]) -> dict[
     return found
 
 
+def leads_to_things(database: Database, label: str, name: str) -> bool:
+    """Tell whether a type joins a node of a label to one of another kind, either way."""
+    text = statement("catalog/any_membership", label=quoted(label), type=quoted(name))
+    return bool(database.value(text))
+
+
 def holders(database: Database, job: Job, name: str, values: Sequence[Value]) -> dict[Any, int]:
     """Count the people who have each of these values."""
-    text = statement("catalog/value_holders", job, property=quoted(name))
+    text = statement("catalog/value_holders", job, value=value(job, name, "a"))
     return {row[0]: row[1] for row in database.read(text, values=values)}
 
 
 def distinct_values(database: Database, job: Job, name: str) -> list[Value]:
-    text = statement("catalog/distinct_values", job, property=quoted(name))
+    text = statement("catalog/distinct_values", job, value=value(job, name, "a"))
     return database.value(text, most=MOST_VALUES)
 
 

@@ -44,7 +44,7 @@ def clean_job(database: Database, name: str, lease_seconds: float) -> dict[str, 
     with step("Cleaning") as counts, Lease(database, name, lease_seconds) as lease:
         # This lease's run has published nothing, so every list is stale.
         counts["suggestions"] = drop_stale_lists(lease)
-        counts["inferences"] = forget_inferences(lease, allowed=[])
+        counts["inferences"] = forget_inferences(lease, None)
         counts["requests"] = _delete(lease, "UnbubbleRequest", name)
         counts["run_records"] = _delete(lease, "UnbubbleRun", name)
         _delete(lease, "UnbubblePrompted", name)

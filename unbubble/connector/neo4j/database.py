@@ -1,6 +1,7 @@
 """The one way to Neo4j: statements with parameters, retried, with faults put in users' words."""
 
 import logging
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -31,11 +32,24 @@ IDLE_SECONDS, CONNECT_SECONDS = 5, 15
 # The application deleted something that a statement had just found.
 _RACES = ("Neo.ClientError.Statement.EntityNotFound",)
 _STALE_BOOKMARK = (".BookmarkTimeout", ".InvalidBookmark", ".InvalidBookmarkMixture")
+_PLACE = re.compile(r" ?\(line \d+, column \d+ \(offset: \d+\)\)")
+_WITHOUT_DATA = (".ParameterMissing", ".AccessMode")
 _handled: ContextVar[tuple[type[UnbubbleError], ...]] = ContextVar("handled", default=())
 
 
 class OutOfDatabaseMemory(UnbubbleError):
     """A transaction did not fit in the server's memory."""
+
+
+class StatementFault(UnbubbleError):
+    """A statement is wrong, in itself or for some value, as an operator's expression may be."""
+
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"Neo4j failed a statement: {cause}. Run `unbubble check`, and see that the server is "
+            "5.26 or later."
+        )
+        self.cause = cause
 
 
 class Locked(UnbubbleError):
@@ -180,6 +194,14 @@ class Database:
                 "Neo4j has too little memory for even the smallest step. Raise "
                 "db.memory.transaction.max or the heap."
             )
+        if isinstance(error, Neo4jError) and ".ClientError.Statement." in code:
+            message = (error.message or code).splitlines()[0]
+            # What is found before any data is read comes with its place. The rest may quote data.
+            harmless = _PLACE.search(message) or code.endswith(_WITHOUT_DATA)
+            hidden = (
+                f"{code.rpartition('.')[2]} on some value (not shown, as it may be someone's own)"
+            )
+            return StatementFault(_PLACE.sub("", message).rstrip(". ") if harmless else hidden)
         if isinstance(error, AuthError) or "AuthenticationRateLimit" in code:
             text = f"Neo4j refused the password of user {user!r}. Check NEO4J_PASSWORD and `user`."
         elif "DatabaseNotFound" in code:

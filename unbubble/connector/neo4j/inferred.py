@@ -14,8 +14,10 @@ from unbubble.connector.neo4j.batches import Batches
 from unbubble.connector.neo4j.catalog import names_in
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease
+from unbubble.connector.neo4j.preflight.expressions import are_sound
 from unbubble.connector.neo4j.publisher import cypher_values, sweep
 from unbubble.cypher import quoted, statement
+from unbubble.cypher.expressions import value
 from unbubble.graph import Graph
 from unbubble.graph.attribute import Attribute
 from unbubble.settings.config import Job
@@ -24,12 +26,18 @@ _PEOPLE_PER_BATCH = 5_000
 _STAMP = re.compile(r"unbubble\.(?P<job>[^.]+)\.(?P<attribute>.+)\.run")
 
 
-def forget_inferences(lease: Lease, allowed: list[str]) -> int:
-    """Remove the inferences of other attributes, and of anyone who has declared or declined."""
+def forget_inferences(lease: Lease, job: Job | None) -> int:
+    """Remove inferences, except those of a job's attributes on people who have stated nothing."""
     removed = 0
-    for attribute in _ever_stored(lease.database)[lease.job]:
-        stated = f"a.{quoted(attribute)} IS NOT NULL"
-        removed += _remove(lease, attribute, stated if attribute in allowed else "true")
+    for name in _ever_stored(lease.database)[lease.job]:
+        unwanted = "true"
+        if (
+            job
+            and name in job.protected
+            and (name not in job.computed or are_sound(lease.database, job))
+        ):
+            unwanted = f"{value(job, name, 'a')} IS NOT NULL"
+        removed += _remove(lease, name, unwanted)
     return removed
 
 
@@ -82,7 +90,7 @@ def _write(lease: Lease, job: Job, keys: np.ndarray, attribute: Attribute) -> in
     else:
         values, chances = np.array(attribute.groups, object)[guesses.argmax(1)], guesses.max(1)
     names = _names(lease.job, attribute.name)
-    text = statement("inferred/write", job, attribute=quoted(attribute.name), **names)
+    text = statement("inferred/write", job, declared=value(job, attribute.name, "a"), **names)
 
     def write(rows: slice) -> int:
         return lease.write(

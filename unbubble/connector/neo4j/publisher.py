@@ -9,7 +9,7 @@ import numpy as np
 from unbubble.connector.neo4j.batches import Batches
 from unbubble.connector.neo4j.catalog import names_in
 from unbubble.connector.neo4j.lease import Lease
-from unbubble.cypher import quoted, statement
+from unbubble.cypher import quoted, rule, statement
 from unbubble.graph import Edges
 from unbubble.runtime.progress import step
 from unbubble.settings.config import Job
@@ -32,7 +32,15 @@ def publish(
     gone = "".join(f", {quoted(name)}: null" for name in earlier if name not in columns)
     texts = (
         statement("lists/publish", job, columns=fields, gone=gone),
-        statement("lists/check_pairs", job),
+        statement(
+            "lists/check_pairs",
+            job,
+            receives=rule.receives(job, "a"),
+            own_partition=rule.partition(job, "a"),
+            ruled_out=rule.ruled_out(job, "a"),
+            shown=rule.shown(job, "b"),
+            partition=rule.partition(job, "b"),
+        ),
     )
     starts = np.searchsorted(pairs.sources, np.arange(len(keys) + 1, dtype=pairs.sources.dtype))
 

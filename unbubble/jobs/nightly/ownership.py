@@ -11,6 +11,7 @@ from typing import Any
 
 from unbubble.connector.neo4j.cleaner import stored_jobs
 from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.preflight.expressions import try_expressions
 from unbubble.connector.neo4j.runs import last_run
 from unbubble.cypher import rule, statement
 from unbubble.errors import UnbubbleError
@@ -18,7 +19,12 @@ from unbubble.settings.config import Config, Job
 from unbubble.settings.validation import validated
 
 # The settings that `rule` reads.
-_RULE = ("label", "filter", "relationships", "exclude", "directed")
+_RULE = (
+    *("label", "filter", "relationships", "exclude", "directed"),
+    *("within", "suggestable", "recipients", "where", "computed"),
+)
+# And those without which they would not be valid.
+_BESIDES = ("key", "signals", "memberships")
 
 
 class NameTaken(UnbubbleError):
@@ -75,6 +81,7 @@ def _is_edit(database: Database, run: dict[str, Any], before: Job, job: Job) -> 
     file, last_file = job.origin.file, run.get("config_file")
     if file and last_file and file != last_file:
         return False
+    try_expressions(database, job)
     people, kept = _shared(database, before, job)
     same_file = file and (file, job.origin.host) == (last_file, run.get("host"))
     if kept == people or (kept and same_file):
@@ -90,15 +97,14 @@ def _shared(database: Database, job: Job, other: Job) -> tuple[int, int]:
 
 def _as_run(job: Job, run: dict[str, Any]) -> Job:
     stored = json.loads(run["settings"])
-    given = {
-        name: stored[name] for name in (*_RULE, "key", "protected", "fairness") if name in stored
-    }
-    checked = validated(Job, given, f"The record of run {run['id']}")
+    given = {name: stored[name] for name in (*_RULE, *_BESIDES) if name in stored}
+    checked = validated(Job, given | {"fairness": "off"}, f"The record of run {run['id']}")
     return job.model_copy(update={name: getattr(checked, name) for name in _RULE})
 
 
 def _people(job: Job) -> tuple[str, dict[str, set[str]]]:
-    return job.label, {name: set(map(repr, values)) for name, values in job.filter.items()}
+    kept = {job.computed.get(name, name): set(map(repr, x)) for name, x in job.filter.items()}
+    return job.label, kept
 
 
 def _described(job: Job) -> str:

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.inferred import forget_inferences, inferring_jobs, store_inferences
 from unbubble.connector.neo4j.lease import Lease
+from unbubble.connector.neo4j.preflight.expressions import are_sound
 from unbubble.connector.neo4j.publisher import drop_stale_lists
 from unbubble.connector.neo4j.runs import finish_run, job_state, last_run, note_run, start_run
 from unbubble.connector.neo4j.secret import ensure_secret
@@ -74,7 +75,7 @@ def run_job(
         try:
             last = last_run(database, name)
             start_run(lease, _identity(job) | {"due": due})
-            forget_inferences(lease, allowed=job.protected if _stores_inferences(job) else [])
+            forget_inferences(lease, job if _stores_inferences(job) else None)
             checked = checked or _preflight(database, job)
             if last and last["status"] != "published" and "withdrawn" not in last:
                 # That run was cut short before it could do this, and this one may be too.
@@ -115,13 +116,15 @@ def _withdraw(lease: Lease, job: Job, checked: bool) -> int:
     """Remove the standing suggestions that are no longer allowed, and return how many.
 
     Settings that failed the preflight may be misspelt and match no one, so they count only
-    together with those that wrote the lists.
+    together with those that wrote the lists, and not at all if their expressions fail.
     """
     versions = [job]
     if not checked:
         if not (before := as_last_written(lease.database, lease.job, job)):
             return 0
-        versions.append(before)
+        versions = [one for one in (job, before) if are_sound(lease.database, one)]
+        if before not in versions:
+            return 0
     if count := withdraw(lease, versions):
         log.info("Removed %d suggestions that are no longer allowed.", count)
     return count

@@ -3,11 +3,18 @@
 import re
 from dataclasses import dataclass, field
 
+from unbubble.connector.builder import Schema
 from unbubble.connector.neo4j import catalog
 from unbubble.connector.neo4j.database import Database
-from unbubble.connector.neo4j.preflight.link_types import check_types, require_links
-from unbubble.connector.neo4j.reader import link_numbers, link_value
-from unbubble.cypher import quoted, statement
+from unbubble.connector.neo4j.link_values import link_numbers, link_value
+from unbubble.connector.neo4j.preflight.expressions import check_expressions, naming_the_expression
+from unbubble.connector.neo4j.preflight.link_types import (
+    check_memberships,
+    check_types,
+    require_links,
+)
+from unbubble.cypher import any_of, quoted, statement
+from unbubble.cypher.expressions import value
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.graph.attribute import Attribute, Value, spelling
 from unbubble.graph.attribute.values import NO_VALUE
@@ -31,25 +38,21 @@ class Census:
 
 def preflight(database: Database, job: Job) -> Census:
     """Raise the first fault that would stop the job; otherwise say what it would read."""
-    labels, types, properties = catalog.names_in(database)
-    require_label(job.label, labels)
-    warnings = check_types(database, job, types)
-    people, links = _check_people(database, job)
-    _check_key(database, job)
-    require_links(database, job)
+    names = catalog.names_in(database)
+    require_label(job.label, names.labels)
+    warnings = [
+        *check_types(database, job, names.types),
+        *check_memberships(database, job, names.types),
+        *check_expressions(database, job, names),
+    ]
+    with naming_the_expression(database, job):
+        people, links = _check_people(database, job)
+        _check_key(database, job)
+        require_links(database, job)
     for name, dates in ((job.weight, False), (job.time, True)):
         if name:
-            _check_link_property(database, job, name, dates, properties)
-    unlisted = {}
-    for name in [*job.protected, *job.properties]:
-        values = catalog.distinct_values(database, job, name)
-        numeric = name in job.numeric
-        attribute = Attribute.from_values(name, values, numeric=numeric, declined=job.declined)
-        if name in job.protected:
-            attribute.require_variety()
-            if found := refusals(values, [*job.declined, *NO_VALUE]):
-                unlisted[name] = catalog.holders(database, job, name, found)
-    return Census(people, links, warnings, unlisted)
+            _check_link_property(database, job, name, dates, names.properties)
+    return Census(people, links, warnings, _check_attributes(database, job))
 
 
 def require_label(label: str, labels: list[str]) -> None:
@@ -68,9 +71,23 @@ def refusals(values: list[Value], declined: list[Value]) -> list[str]:
     return sorted(text for text in texts if _REFUSAL.search(spelling(text).replace("_", " ")))
 
 
+def _check_attributes(database: Database, job: Job) -> dict[str, dict[str, int]]:
+    """Refuse what some of the values show to be wrong, and return the unlisted refusals."""
+    unlisted = {}
+    for name in dict.fromkeys([*job.protected, *job.numeric]):
+        values = catalog.distinct_values(database, job, name)
+        numeric = name in job.numeric
+        attribute = Attribute.from_values(name, values, numeric=numeric, declined=job.declined)
+        if name in job.protected:
+            attribute.require_variety()
+            if found := refusals(values, [*job.declined, *NO_VALUE]):
+                unlisted[name] = catalog.holders(database, job, name, found)
+    return unlisted
+
+
 def _check_people(database: Database, job: Job) -> tuple[int, int]:
-    names = [*job.protected, *job.properties]
-    counts = ", ".join(f"count(a.{quoted(name)})" for name in names)
+    names = Schema.of(job).person_columns
+    counts = ", ".join(f"count({value(job, name, 'a')})" for name in names)
     census = statement("preflight/census", job, counts=counts)
     people, keyed, well_keyed, links, having = database.read(census)[0]
     empty = [
@@ -79,12 +96,15 @@ def _check_people(database: Database, job: Job) -> tuple[int, int]:
     if empty:
         known = catalog.node_properties(database, job.label)
         for name in [*job.filter, *empty]:
-            if name not in known:
+            if name not in known and name not in job.computed:
                 raise UnbubbleError(
-                    f"No {job.label} has the property {name!r}. {near_match(name, known)}"
+                    f"No {job.label} has the property {name!r}. "
+                    + near_match(name, [*known, *job.computed])
                 )
     if not people:
         raise UnbubbleError(f"No {job.label} passes `filter`. Loosen it.")
+    if void := [name for name in empty if name in job.computed]:
+        raise UnbubbleError(f"`computed.{void[0]}` is null for everyone. Check the names in it.")
     if keyed < people:
         raise UnbubbleError(
             f"{people - keyed:,} {job.label} nodes have no {job.key!r}. Give each a key, or leave "
@@ -101,8 +121,14 @@ def _check_people(database: Database, job: Job) -> tuple[int, int]:
 def _check_link_property(
     database: Database, job: Job, name: str, dates: bool, known: list[str]
 ) -> None:
+    # Signals may have weights or times where links have none.
+    types = any_of([*job.relationships, *job.signals, *job.memberships])
     text = statement(
-        "preflight/link_sample", job, property=quoted(name), value=link_value(name, dates=dates)
+        "preflight/link_sample",
+        job,
+        links=types,
+        property=quoted(name),
+        value=link_value(name, dates=dates),
     )
     if not (sample := database.value(text)):
         remedy = near_match(name, set(known) - {name})

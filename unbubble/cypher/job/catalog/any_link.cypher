@@ -1,5 +1,5 @@
 // Whether a relationship of some types joins two nodes that meet a condition.
-MATCH (a:{{label}})-[:{{links}}]->(b:{{label}})
+MATCH (a:{{label}})-[link:{{links}}]->(b:{{label}})
 WHERE a <> b AND {{condition}}
 RETURN true AS found
 LIMIT 1

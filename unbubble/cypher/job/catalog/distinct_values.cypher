@@ -1,5 +1,6 @@
 MATCH (a:{{label}})
-WHERE a.{{property}} IS NOT NULL AND {{filter}}
-WITH DISTINCT a.{{property}} AS value
-LIMIT $most
+WHERE {{filter}}
+WITH DISTINCT {{value}} AS value
+WHERE value IS NOT NULL
+WITH value LIMIT $most
 RETURN collect(value) AS values

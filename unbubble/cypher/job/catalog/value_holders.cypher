@@ -1,4 +1,4 @@
 MATCH (a:{{label}})
-WHERE a.{{property}} IN $values AND {{filter}}
-RETURN a.{{property}} AS value, count(*) AS holders
+WHERE {{value}} IN $values AND {{filter}}
+RETURN {{value}} AS value, count(*) AS holders
 ORDER BY value

@@ -3,6 +3,6 @@
 UNWIND range(0, size($people) - 1) AS i
 MATCH (a:{{label}} {{{key}}: $people[i]})
 WHERE {{filter}}
-  AND (a.{{attribute}} IS NULL OR a.{{attribute}} <> a.{{attribute}} OR a.{{attribute}} IN $blanks)
+  AND all(x IN [{{declared}}] WHERE x IS NULL OR x <> x OR x IN $blanks)
 SET a.{{value}} = $values[i], a.{{probability}} = $probabilities[i], a.{{stamp}} = $run
 RETURN count(*) AS result

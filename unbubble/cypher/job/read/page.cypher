@@ -3,9 +3,4 @@
 MATCH (a:{{label}})
 WHERE a.{{key}} >= $first AND {{filter}}
 WITH a ORDER BY a.{{key}} LIMIT $size
-RETURN collect([
-  a.{{key}},
-  [(a)-[r:{{links}}]->(b:{{label}}) | {{link}}],
-  [{{barrier}} | b.{{key}}],
-  {{attributes}}
-]) AS people
+RETURN collect([a.{{key}}, {{fields}}]) AS people

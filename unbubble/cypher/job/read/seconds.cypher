@@ -1,7 +1,7 @@
 CASE
-  WHEN r.{{time}} IS :: INTEGER | FLOAT THEN r.{{time}}
-  WHEN r.{{time}} IS :: DATE THEN datetime({date: r.{{time}}, timezone: 'UTC'}).epochSeconds
-  WHEN r.{{time}} IS :: LOCAL DATETIME THEN datetime({datetime: r.{{time}}, timezone: 'UTC'}).epochSeconds
-  WHEN r.{{time}} IS :: ZONED DATETIME THEN r.{{time}}.epochSeconds
-  ELSE r.{{time}}
+  WHEN link.{{time}} IS :: INTEGER | FLOAT THEN link.{{time}}
+  WHEN link.{{time}} IS :: DATE THEN datetime({date: link.{{time}}, timezone: 'UTC'}).epochSeconds
+  WHEN link.{{time}} IS :: LOCAL DATETIME THEN datetime({datetime: link.{{time}}, timezone: 'UTC'}).epochSeconds
+  WHEN link.{{time}} IS :: ZONED DATETIME THEN link.{{time}}.epochSeconds
+  ELSE link.{{time}}
 END

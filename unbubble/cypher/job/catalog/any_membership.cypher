@@ -1,0 +1,3 @@
+MATCH (:{{label}})-[:{{type}}]-(:!{{label}})
+RETURN true AS found
+LIMIT 1
