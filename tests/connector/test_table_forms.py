@@ -109,6 +109,11 @@ def test_names_without_a_header(read, nodes):
     assert pairs(read(nodes, "ann bo\nbo cy\n")) == [("ann", "bo"), ("bo", "cy")]
 
 
+def test_below_a_header_an_id_may_start_like_a_comment(read):
+    graph = read(None, "#source,target\na,b\nb,#c\n#c,a\n")
+    assert pairs(graph) == [("#c", "a"), ("#c", "b"), ("a", "b")]
+
+
 @pytest.mark.parametrize(
     "nodes",
     [

@@ -95,7 +95,8 @@ def _below_a_comment(header: Header, file: Iterator[str]) -> Header:
     lines = list(islice(file, HEADER_WITHIN_LINES))
     header = header._replace(rows="".join(lines))
     rows = [line for line in lines if line.strip() and not _is_comment(line)]
-    separator = rows and _separator_of_pairs(rows, None)
+    # Ids that are no integers may start with # themselves.
+    separator = rows and _separator_of_pairs(rows, lambda _: False)
     return header._replace(separator=separator, commented=True) if separator else header
 
 

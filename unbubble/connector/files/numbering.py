@@ -75,13 +75,12 @@ class Collected:
     """Ids that no table lists. `positions` are provisional until `settled` has seen them all."""
 
     def __init__(self) -> None:
-        self._blocks = [pl.Series(dtype=pl.Int64)]
+        self._ids = pl.Series(dtype=pl.Int64)
         self._typed_text = False
         self._first_unusual: dict[str, UnbubbleError] = {}
 
     def __len__(self) -> int:
-        # Each block is indexed by itself, so blocks need not grow.
-        return 0
+        return len(self._ids)
 
     def positions(self, rows: Rows, columns: tuple[str, ...] = ENDS) -> np.ndarray:
         ids = _stacked(rows, columns)
@@ -93,15 +92,20 @@ class Collected:
         if ids.has_nulls():
             side, row = divmod(ids.is_null().arg_max() or 0, len(rows.cells))
             raise _empty(rows, row, columns[side])
-        start, distinct = sum(map(len, self._blocks)), ids.unique()
-        self._blocks.append(distinct)
-        return (positions_of(ids, distinct) + np.int32(start)).reshape(len(columns), -1)
+        if ids.dtype != self._ids.dtype and len(ids):
+            ids, self._ids = ids.cast(pl.String), self._ids.cast(pl.String)
+        found = positions_of(ids.cast(self._ids.dtype), self._ids)
+        if (missed := np.flatnonzero(found == ABSENT)).size:
+            fresh = ids.gather(missed)
+            distinct = fresh.unique()
+            found[missed] = positions_of(fresh, distinct) + len(self._ids)
+            self._ids = pl.concat([self._ids, distinct], rechunk=True)
+        return found.reshape(len(columns), -1)
 
     def settled(self) -> tuple[pl.Series, np.ndarray]:
         """Return the sorted keys, and the position among them of each provisional one."""
-        kind = pl.String if any(block.dtype == pl.String for block in self._blocks) else pl.Int64
-        ids = pl.concat([block.cast(kind) for block in self._blocks])
-        if kind == pl.String and not self._typed_text:
+        ids = self._ids
+        if ids.dtype == pl.String and not self._typed_text:
             ids = integers_or_text(ids)
         keys = ids.unique().sort()
         return keys, positions_of(ids, keys)
