@@ -109,7 +109,7 @@ def coin_flips(_: int) -> Table:
     yield ["Graph", "Lambda", "Hits with fairness off", "Hits lost"]
     for folder in sorted(data_folder().glob("*/")):
         timed = "timestamp" in pl.read_csv(files(folder.name)[1], n_rows=1)
-        graph = load(folder.name, time="timestamp" if timed else None)
+        graph = load(folder.name, time="timestamp" if timed else "off")
         coins = np.random.default_rng(graph.n).integers(2, size=graph.n).tolist()
         hidden = Hidden(replace(graph, protected=(Attribute.from_values("coin", coins),)))
         off, fair = (

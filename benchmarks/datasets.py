@@ -24,4 +24,4 @@ def files(name: str) -> tuple[Path, Path]:
 
 
 def load(name: str, *protected: str, **options: Any) -> Graph:
-    return read_graph(*files(name), protected=protected, **options)
+    return read_graph(*files(name), protected=protected, **{"time": "off", **options})

@@ -20,7 +20,10 @@ class Hidden:
         place = np.random.default_rng(seed).random(edges.size)
         if edges.times is not None:
             place = np.lexsort((place, -edges.times)).argsort() / edges.size
-        self.graph = graph.with_edges(edges.take(place >= HIDDEN_SHARE))
+        self.graph = graph.without(place < HIDDEN_SHARE)
+        if edges.times is not None:
+            first = edges.times[place < HIDDEN_SHARE].min()
+            self.graph = self.graph.before(np.nextafter(first, np.inf))
         self.links = edges.take(place < HIDDEN_SHARE).rows(graph.n, directed=graph.directed)
 
     def accepted(self, result: Recommendation) -> Accepted:

@@ -64,7 +64,7 @@ TABLE_4 = {
 
 def read(folder: Path, protected: str) -> tuple[Graph, Examples | None]:
     nodes, edges, examples = (table_in(folder, name) for name in ("nodes", "edges", "examples"))
-    graph = read_graph(nodes, edges, protected=[protected])
+    graph = read_graph(nodes, edges, protected=[protected], time="off")
     return graph, load_examples(examples if examples.exists() else None, graph)
 
 

@@ -54,9 +54,16 @@ class Edges(NamedTuple):
     def by_time(self) -> "Edges":
         """Sort timed rows, the undated first, so that the order they came in cannot show."""
         assert self.times is not None
-        ends = self.sources.astype(np.int64) << 32 | self.targets.astype(np.int64)
-        weights = [] if self.weights is None else [self.weights]
-        return self.take(np.lexsort((*weights, ends, np.nan_to_num(self.times, nan=-np.inf))))
+        times = np.nan_to_num(self.times, nan=-np.inf)
+        order = np.argsort(times)
+        # Sorting on several keys is slow, so only rows that share a time get it.
+        same = (times := times[order])[1:] == times[:-1]
+        tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+        rows = self.take(order[tied])
+        ends = rows.sources.astype(np.int64) << 32 | rows.targets.astype(np.int64)
+        weights = [] if rows.weights is None else [rows.weights]
+        order[tied] = order[tied][np.lexsort((*weights, ends, times[tied]))]
+        return self.take(order)
 
     def before(self, moment: float) -> "Edges":
         """Return the earlier rows, and those without a time."""
