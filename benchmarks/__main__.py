@@ -11,7 +11,7 @@ from importlib import import_module
 
 from benchmarks.harness import Row, print_markdown
 
-QUICK = ("scoring", "files", "database", "embeddings", "smoothing", "scaling")
+QUICK = ("scoring", "files", "database", "rules", "embeddings", "smoothing", "scaling")
 SLOW = ("million", "ten_million")
 
 
