@@ -12,16 +12,17 @@ from unbubble.graph import Edges, Graph
 from unbubble.graph.attribute import UNKNOWN, Attribute
 
 
-def random_graph(seed, *, directed=False, n=None):
+def random_graph(seed, *, directed=False, n=None, timed=False):
     """Return a graph with repeats, loops, isolated people, exclusions and unknown values."""
     rng = np.random.default_rng(seed)
     n = n or int(rng.integers(12, 60))
     ends = (rng.random((2, int(rng.integers(n, 5 * n)))) ** 1.5 * (n - 2)).astype(int)
     groups = [["a", "b", "c", None][at] for at in rng.permutation(n) % 4]
     ages = np.where(rng.random(n) < 0.15, np.nan, rng.integers(1950, 2010, n))
+    times = np.where(np.arange(ends.shape[1]) % 20, np.arange(ends.shape[1]) // 3, np.nan)
     return Graph.build(
         np.arange(n),
-        Edges(*ends),
+        Edges(*ends, None, times if timed else None),
         directed=directed,
         protected=[Attribute.from_values("group", groups)],
         properties=[Attribute.from_values("born", ages.tolist(), numeric=True)],

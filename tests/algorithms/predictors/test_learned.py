@@ -6,7 +6,9 @@ import pytest
 import unbubble
 from tests.support.graphs import Hidden, random_graph
 from unbubble.algorithms.predictors.learned import nearest as nearest_module
-from unbubble.algorithms.predictors.learned.context import study
+from unbubble.algorithms.predictors.learned.context import prepare
+from unbubble.algorithms.predictors.learned.features import Pair
+from unbubble.algorithms.predictors.learned.losses import LogLoss
 from unbubble.algorithms.predictors.learned.network import apply, train
 from unbubble.algorithms.predictors.learned.scoring import described_pairs
 from unbubble.algorithms.simulation.synthetic import generate
@@ -50,27 +52,27 @@ def test_nearest_neighbour_weights_nearly_minimise_the_ridge_objective(seed):
 @pytest.mark.parametrize("seed", range(3))
 def test_features_equal_matrix_products(seed):
     graph = random_graph(seed)
-    context, links = study(graph), graph.matrix().toarray()
+    context, links = prepare(graph)[0], graph.matrix().toarray()
     sources, targets = np.nonzero((links + np.eye(graph.n) == 0) & (graph.degrees[:, None] > 0))
     weights = dense_weights(context.nearest, graph.n)
     mixture = weights @ (links + 3 * np.eye(graph.n))
     allocation = links / np.maximum(graph.degrees, 1) @ links
     expected = {
-        0: links @ links,
-        1: mixture,
-        2: weights,
-        3: allocation @ links,
-        4: mixture @ links,
-        6: links @ weights.T,
-        7: weights @ weights.T,
-        8: mixture @ weights.T,
-        9: allocation @ weights.T,
-        10: weights.T,
-        11: allocation,
-        13: np.maximum(weights, 0) ** 2 @ links,
-        14: links @ np.maximum(weights, 0).T ** 2,
+        Pair.COMMON_NEIGHBORS: links @ links,
+        Pair.MIXTURE: mixture,
+        Pair.NEAREST: weights,
+        Pair.PATHS_AT_FRIENDS: allocation @ links,
+        Pair.MIXTURE_AT_FRIENDS: mixture @ links,
+        Pair.FRIENDS_AT_NEAREST: links @ weights.T,
+        Pair.NEAREST_AT_NEAREST: weights @ weights.T,
+        Pair.MIXTURE_AT_NEAREST: mixture @ weights.T,
+        Pair.PATHS_AT_NEAREST: allocation @ weights.T,
+        Pair.NEAREST_REVERSED: weights.T,
+        Pair.RESOURCE_ALLOCATION: allocation,
+        Pair.VERY_NEAREST_AT_FRIENDS: np.maximum(weights, 0) ** 2 @ links,
+        Pair.FRIENDS_AT_VERY_NEAREST: links @ np.maximum(weights, 0).T ** 2,
     }
-    features = described_pairs(context, sources.astype(np.int32), targets.astype(np.int32))
+    features = described_pairs(context, None, sources.astype(np.int32), targets.astype(np.int32))
     for column, matrix in expected.items():
         np.testing.assert_allclose(features[:, column], matrix[sources, targets], atol=1e-4)
 
@@ -80,7 +82,7 @@ def test_the_network_learns_a_ratio():
     features = rng.lognormal(size=(40_000, 3)).astype(np.float32) * np.float32([1000, 0.01, 1])
     truth = 1 / (1 + (features[:, 0] / features[:, 1] / 1e5) ** -2)
     network, chances = (
-        train(features.copy(), rng.random(len(truth)) < truth, 0),
+        train(features.copy(), LogLoss(rng.random(len(truth)) < truth), 0),
         np.empty(len(truth)),
     )
     apply(network, features, chances)
@@ -95,7 +97,9 @@ def test_it_beats_the_plain_predictors_on_a_generated_graph():
 def test_a_plain_predictor_that_wins_the_rehearsal_is_used(monkeypatch):
     from unbubble.algorithms.predictors import learned
 
-    monkeypatch.setattr(learned, "train", lambda x, y, seed: train(x, 1 - y, seed))
+    monkeypatch.setattr(
+        learned, "train", lambda x, loss, seed: train(x, LogLoss(1 - loss.labels), seed)
+    )
     summary = unbubble.suggest(generate(400), protected="gender").summary
     assert summary.predictor in learned.Learned.alternatives
     assert f"not show learned to be better than {summary.predictor}" in summary.notes[0]

@@ -32,10 +32,14 @@ def oracle(name, twin, pairs):
     return np.array([score for *_, score in ORACLES[name](twin, list(pairs))], float)
 
 
-@pytest.fixture(scope="module", params=[(p, d) for p in PREDICTORS for d in (False, True)], ids=str)
+CASES = [*((name, False) for name in PREDICTORS), ("learned", True)]
+"""Each predictor, and whether its graph has times."""
+
+
+@pytest.fixture(scope="module", params=[(*c, d) for c in CASES for d in (False, True)], ids=str)
 def scorer(request):
-    name, directed = request.param
-    return make_predictor(name).fit(random_graph(1, directed=directed, n=80))
+    name, timed, directed = request.param
+    return make_predictor(name).fit(random_graph(1, directed=directed, n=80, timed=timed))
 
 
 def wide(graph):
@@ -67,10 +71,10 @@ def test_a_result_depends_neither_on_the_block_nor_on_the_process(scorer):
     np.testing.assert_array_equal(part.scores, whole.scores[some])
 
 
-@pytest.mark.parametrize("name", PREDICTORS)
+@pytest.mark.parametrize(("name", "timed"), CASES)
 @pytest.mark.parametrize("edges", [NO_EDGES, Edges(np.array([0, 1]), np.array([1, 2]))])
-def test_the_smallest_graphs(name, edges):
-    graph = random_graph(0).with_edges(edges)
+def test_the_smallest_graphs(name, timed, edges):
+    graph = random_graph(0).with_edges(edges._replace(times=edges.sources * 1.0 if timed else None))
     found = make_predictor(name).fit(graph).candidates(Quota.top(3))
     assert np.isfinite(found.scores).all()
     assert not graph.blocked.contains_rows(found.targets).any()

@@ -1,11 +1,13 @@
 """The default predictor: a small network, trained on each run on the graph's own hidden edges.
 
-    nearest.py   a ridge regression for each person, on the people most like them
-    context.py   the graph's direction, weights, times and properties, ready to read
-    view.py      the graph as one person sees it, and their candidates
-    features.py  what is known of each pair
-    network.py   the model
-    scoring.py   the loops over people
+    nearest.py     a ridge regression for each person, on the people most like them
+    context.py     the graph's direction, weights and properties, ready to read
+    ego.py         one person's surroundings, in a scratch table
+    candidates.py  whom to score for a person
+    features.py    what is known of each pair
+    network.py     the model, and losses.py what it minimises
+    scoring.py     the loops over people
+    temporal/      with time: more candidates and features, and training on windows of history
 
 Each person's work is local, so time and memory are near linear in the edges. Training takes a
 sample of fixed size. No protected attribute is read.
@@ -14,20 +16,25 @@ sample of fixed size. No protected attribute is read.
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import takewhile
 from typing import Self
 
 import numpy as np
 
 from unbubble.algorithms.holdout.splits import REHEARSAL_SHARE, TrainingSet, hide_edges
+from unbubble.algorithms.holdout.windows import windows
 from unbubble.algorithms.lists.candidates import Candidates, Quota
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
-from unbubble.algorithms.predictors.learned.context import Context, study
+from unbubble.algorithms.predictors.learned.context import Context, prepare
+from unbubble.algorithms.predictors.learned.losses import LogLoss
 from unbubble.algorithms.predictors.learned.network import Network, apply, train
 from unbubble.algorithms.predictors.learned.scoring import (
     best_candidates,
-    described_candidates,
     described_pairs,
+    proposed_pairs,
 )
+from unbubble.algorithms.predictors.learned.temporal.history import History
+from unbubble.algorithms.predictors.learned.temporal.training import train_on_windows
 from unbubble.graph import Graph
 from unbubble.graph.hashing import pair_draws, sample_people
 from unbubble.runtime.blocks import map_blocks, map_rows
@@ -50,40 +57,46 @@ class Learned(LinkPredictor):
     )
 
     def rehearse(self, training_sets: Sequence[TrainingSet]) -> tuple[Self, Iterator[Scorer]]:
-        contexts = [study(training.graph) for training in training_sets]
-        parts = [
-            part
-            for turn, (training, context) in enumerate(zip(training_sets, contexts, strict=True))
-            for part in _training_rows(training, context, turn, len(training_sets))
-        ]
-        network = self._trained(parts)
-        scorers = (_Scorer(training.graph, contexts.pop(0), network) for training in training_sets)
+        graphs = [training.graph for training in training_sets]
+        if graphs[0].events is None:
+            ready = [prepare(graph) for graph in graphs]
+            parts = [
+                part
+                for turn, training in enumerate(training_sets)
+                for part in _training_rows(training, ready[turn][0], turn, len(training_sets))
+            ]
+            network = self._trained(parts)
+        else:
+            # Only the windows that keep links back are likely to be scored.
+            ready = [prepare(t.graph) for t in takewhile(lambda t: t.share < 1, training_sets)]
+            network = train_on_windows(training_sets, ready, self.seed)
+        scorers = (_Scorer(g, *(ready.pop(0) if ready else prepare(g)), network) for g in graphs)
         return replace(self, network=network), scorers
 
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
         if examples is not None:
             return self._fit_to_examples(graph, examples)
         if self.network is None:
-            training_sets = [split.training for split in hide_edges(graph, self.seed)]
-            return self.rehearse(training_sets)[0].fit(graph)
-        return _Scorer(graph, study(graph), self.network)
+            splits = windows(graph, self.seed) or hide_edges(graph, self.seed)
+            return self.rehearse([split.training for split in splits])[0].fit(graph)
+        return _Scorer(graph, *prepare(graph), self.network)
 
     def _fit_to_examples(self, graph: Graph, examples: Examples) -> Scorer:
-        context = study(graph)
+        prepared = prepare(graph)
         ways = [examples[:2]] if graph.directed else [examples[:2], examples[1::-1]]
         parts: list[tuple[np.ndarray, ...]] = []
         for way, (sources, targets) in enumerate(ways):
             order = np.lexsort((targets, sources))
             pairs = (sources[order], targets[order])
             draws = pair_draws(graph, *pairs, self.seed, _SHUFFLE + way)
-            parts.append((draws, described_pairs(context, *pairs), examples.labels[order]))
-        return _Scorer(graph, context, self._trained(parts), symmetric=not graph.directed)
+            parts.append((draws, described_pairs(*prepared, *pairs), examples.labels[order]))
+        return _Scorer(graph, *prepared, self._trained(parts), symmetric=not graph.directed)
 
     def _trained(self, parts: list[tuple[np.ndarray, ...]]) -> Network:
         draws, features, labels = map(np.concatenate, zip(*parts, strict=True))
         parts.clear()
         order = np.argsort(draws, kind="stable")
-        return train(features.take(order, axis=0), labels[order], self.seed)
+        return train(features.take(order, axis=0), LogLoss(labels[order]), self.seed)
 
 
 def _training_rows(
@@ -97,7 +110,7 @@ def _training_rows(
         wanted = _NEWCOMER_SHARE * min(count, graph.n) if newcomers else count
         people = sample_people(graph, round(wanted), training.seed + turn)
         sources, targets, features = map_blocks(
-            partial(described_candidates, context, newcomers), people
+            partial(_described_candidates, context, newcomers), people
         )
         labelled = training.is_labelled(sources, targets)
         labels = training.links.contains(sources, targets).astype(np.float32)
@@ -110,16 +123,24 @@ def _training_rows(
         yield draws[labelled], features[labelled], labels[labelled]
 
 
+def _described_candidates(
+    context: Context, newcomers: bool, people: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    pairs = proposed_pairs(context, None, newcomers, people)
+    return *pairs, described_pairs(context, None, *pairs, newcomers)
+
+
 @dataclass(eq=False)
 class _Scorer(Scorer):
     graph: Graph
     context: Context
+    history: History | None
     network: Network
     symmetric: bool = False
-    """Whether a pair's score is the mean of the views from its two ends."""
+    """Whether a pair's score is the mean of those from its two ends."""
 
     def block(self, quota: Quota, people: np.ndarray) -> Candidates:
-        return best_candidates(self.context, self.network, quota, people)
+        return best_candidates(self.context, self.history, self.network, quota, people)
 
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         forward = self._one_way(sources, targets)
@@ -128,9 +149,8 @@ class _Scorer(Scorer):
     def _one_way(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         def work(rows: np.ndarray) -> tuple[np.ndarray]:
             chances = np.empty(len(rows))
-            apply(
-                self.network, described_pairs(self.context, sources[rows], targets[rows]), chances
-            )
+            features = described_pairs(self.context, self.history, sources[rows], targets[rows])
+            apply(self.network, features, chances)
             return (chances,)
 
         return map_rows(work, np.argsort(sources, kind="stable"), local=True)[0]

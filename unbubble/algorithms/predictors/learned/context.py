@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from unbubble.algorithms.predictors.learned.nearest import Nearest, find_nearest
+from unbubble.algorithms.predictors.learned.temporal.history import History, history_of
 from unbubble.graph import Graph
-from unbubble.graph.activity import by_popularity
+from unbubble.graph.activity import highest_first
 from unbubble.graph.adjacency import Adjacency
 from unbubble.graph.attribute import Attribute
-
-_POPULAR = 2_000
+from unbubble.graph.rules import Allowed
 
 
 class Peers(NamedTuple):
@@ -20,47 +20,55 @@ class Peers(NamedTuple):
     """Each person's value, numbered through all properties; a number's band. -1 if unknown."""
     numbers: np.ndarray
     """A numeric property's ranks, from 0 to 1; otherwise 0."""
+    counts: np.ndarray
+    """How many people have each value."""
     members: Adjacency
-    """Who has each value, from the best connected down."""
+    """For each value and partition, who may be suggested, from the most popular down."""
+    rows: np.ndarray
+    """Each person's row of `members`, or -1."""
 
 
 class Context(NamedTuple):
     neighbors: Adjacency
-    blocked: Adjacency
+    allowed: Allowed
     degrees: np.ndarray
     nearest: Nearest
-    signals: np.ndarray
-    """(slots of `neighbors`, signals): a link's tie strength, weight, recency and direction."""
-    traits: np.ndarray
-    """(people, traits): those of `nearest`, and the mean of each signal."""
-    popular: np.ndarray
+    link_features: np.ndarray
+    """For each slot of `neighbors`: tie strength first, then any weight, direction and recency."""
+    person_features: np.ndarray
+    """For each person: their `Fit`, and the mean of each of their links' features."""
+    popular: Adjacency
+    """For each partition, from the most links down; with time, from the most active of late."""
     peers: Peers
 
 
-def study(graph: Graph) -> Context:
-    """Prepare a graph. Protected attributes are not read."""
-    nearest, order = find_nearest(graph), by_popularity(graph)
-    signals = [nearest.ties, *_link_signals(graph)]
+def prepare(graph: Graph) -> tuple[Context, History | None]:
+    """Return the context, and the history if links have times. No protected attribute is read."""
+    nearest, history, popularity = find_nearest(graph), None, graph.degrees
+    links = [nearest.ties, *_weight_and_direction(graph)]
+    if graph.events is not None:
+        history, recency = history_of(graph)
+        links, popularity = [*links, recency], history.activity
+    order = highest_first(popularity)
     owners = np.repeat(np.arange(graph.n, dtype=np.int32), graph.degrees)
-    means = [np.bincount(owners, s, graph.n) / np.maximum(graph.degrees, 1) for s in signals]
-    table = np.column_stack(signals).astype(np.float32, copy=False)
-    return Context(
+    means = [np.bincount(owners, s, graph.n) / np.maximum(graph.degrees, 1) for s in links]
+    context = Context(
         graph.neighbors,
-        graph.blocked,
+        graph.allowed,
         graph.degrees,
-        nearest._replace(ties=nearest.ties[:0], traits=nearest.traits[:0]),
-        table,
-        np.column_stack([nearest.traits, *means]).astype(np.float32),
-        order[: min(_POPULAR, np.count_nonzero(graph.degrees))],
+        nearest._replace(ties=np.empty(0, np.float32), fits=np.empty((0, 0), np.float32)),
+        np.column_stack(links).astype(np.float32, copy=False),
+        np.column_stack([nearest.fits, *means]).astype(np.float32),
+        graph.allowed.by_partition(order[: np.count_nonzero(popularity)]),
         _peers(graph, order),
     )
+    return context, history
 
 
-def _link_signals(graph: Graph) -> list[np.ndarray]:
+def _weight_and_direction(graph: Graph) -> list[np.ndarray]:
     edges = graph.edges
-    # Ranks make a weight's unit and a time's origin irrelevant.
+    # Ranks make a weight's unit irrelevant.
     values = [_ranks(edges.weights, 0.5)] if edges.weights is not None else []
-    values += [_ranks(edges.times, 0) ** 3] if edges.times is not None else []
     if not values and not graph.directed:
         return []
     slots = np.repeat(np.arange(graph.n) << 32, graph.degrees) | graph.neighbors.indices
@@ -73,11 +81,11 @@ def _link_signals(graph: Graph) -> list[np.ndarray]:
         (value, [into, out]) for value in values
     ]
     columns += [(1, [into]), (1, [out])] if graph.directed else []
-    signals = [np.zeros(len(slots), np.float32) for _ in columns]
-    for signal, (value, places) in zip(signals, columns, strict=True):
+    features = [np.zeros(len(slots), np.float32) for _ in columns]
+    for feature, (value, places) in zip(features, columns, strict=True):
         for place in places:
-            signal[place] = value
-    return signals
+            feature[place] = value
+    return features
 
 
 def _ranks(values: np.ndarray, missing: float) -> np.ndarray:
@@ -89,16 +97,17 @@ def _ranks(values: np.ndarray, missing: float) -> np.ndarray:
 def _peers(graph: Graph, order: np.ndarray) -> Peers:
     shape = (len(graph.properties), graph.n)
     codes, numbers = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
-    members, sizes = [order[:0]], [np.zeros(1, np.int64)]
     for p, attribute in enumerate(graph.properties):
         own, numbers[p] = _encoded(attribute)
-        codes[p] = np.where(attribute.known, own + sum(map(len, sizes)) - 1, -1)
-        holders = order[attribute.known[order]]
-        members.append(holders[np.argsort(own[holders], kind="stable")])
-        sizes.append(np.bincount(own[holders]))
-    return Peers(
-        codes, numbers, Adjacency(np.cumsum(np.concatenate(sizes)), np.concatenate(members))
-    )
+        codes[p] = np.where(attribute.known, own + codes.max() + 1, -1)
+    sees, shown = graph.allowed[:2]
+    offered = ((codes >= 0) & (shown >= 0))[:, order]
+    wanted, held = (codes.astype(np.int64) << 32 | partition for partition in (sees, shown))
+    held, people = held[:, order][offered], np.broadcast_to(order, shape)[offered]
+    keys, sizes = np.unique(held, return_counts=True)
+    members = Adjacency(np.append(0, np.cumsum(sizes)), people[np.argsort(held, kind="stable")])
+    rows = np.where(np.isin(wanted, keys), np.searchsorted(keys, wanted), -1).astype(np.int32)
+    return Peers(codes, numbers, np.bincount(codes[codes >= 0]), members, rows)
 
 
 def _encoded(attribute: Attribute) -> tuple[np.ndarray, np.ndarray | float]:

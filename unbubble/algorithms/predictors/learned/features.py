@@ -1,44 +1,100 @@
-"""Describe pairs to the network, from each candidate's friends and nearest neighbours."""
+"""Describe pairs to the network. Each group of features fills the next columns of a row."""
+
+from enum import auto
 
 import numpy as np
 
+from unbubble.algorithms.predictors.learned.columns import Columns
 from unbubble.algorithms.predictors.learned.context import Context, Peers
-from unbubble.algorithms.predictors.learned.view import MIXTURE, NEAREST, PATHS, PLACE, View
+from unbubble.algorithms.predictors.learned.ego import MIXTURE, NEAREST, PATHS, PLACE, Ego
+from unbubble.algorithms.predictors.learned.temporal.history import History
+from unbubble.algorithms.predictors.learned.temporal.walks import Walks, by_time, time_feature_count
 from unbubble.graph.adjacency import Adjacency, row, slot_of
 from unbubble.runtime.kernels import kernel
 from unbubble.runtime.prefetch import prefetch
 
-_PAIR_FEATURES, _PER_SIGNAL, _PER_PROPERTY = 15, 4, 4
+
+class Pair(Columns):
+    """A_AT_B is the person's A, from their ego table, summed over the candidate's B."""
+
+    COMMON_NEIGHBORS = auto()
+    MIXTURE = auto()
+    NEAREST = auto()
+    PATHS_AT_FRIENDS = auto()
+    MIXTURE_AT_FRIENDS = auto()
+    MIXTURE_AT_CLOSE_FRIENDS = auto()
+    FRIENDS_AT_NEAREST = auto()
+    NEAREST_AT_NEAREST = auto()
+    MIXTURE_AT_NEAREST = auto()
+    PATHS_AT_NEAREST = auto()
+    NEAREST_REVERSED = auto()
+    RESOURCE_ALLOCATION = auto()
+    MIXTURE_AT_COMMON = auto()
+    VERY_NEAREST_AT_FRIENDS = auto()
+    FRIENDS_AT_VERY_NEAREST = auto()
+
+
+class PerLinkFeature(Columns):
+    """A feature of links, summed over those to common neighbours."""
+
+    MINE = auto()
+    THEIRS = auto()
+    PRODUCT = auto()
+    DIRECT = auto()
+    """That of the link between the two: where links have a direction, v may already point at u."""
+
+
+class PerProperty(Columns):
+    SAME = auto()
+    GAP = auto()
+    THEIRS_AMONG_MY_FRIENDS = auto()
+    MINE_AMONG_THEIR_FRIENDS = auto()
+
+
+_PAIR, _PER_LINK_FEATURE, _PER_PROPERTY = len(Pair), len(PerLinkFeature), len(PerProperty)
 # Of someone with far more links than most, about this many are read, and the sums scaled up.
 _SAMPLED_FRIENDS, _MANY_TIMES, _MANY = 64, 8, 128
 
 
-def feature_count(context: Context) -> int:
+def feature_count(context: Context, history: History | None) -> int:
     return (
-        _PAIR_FEATURES
-        + 2 * context.traits.shape[1]
-        + _PER_SIGNAL * context.signals.shape[1]
+        _PAIR
+        + _PER_LINK_FEATURE * context.link_features.shape[1]
+        + 2 * context.person_features.shape[1]
         + _PER_PROPERTY * len(context.peers.codes)
+        + (time_feature_count(history) if history else 0)
     )
 
 
 @kernel
 def describe(
-    context: Context, view: View, u: int, size: int, targets: np.ndarray, features: np.ndarray
+    context: Context,
+    ego: Ego,
+    walks: Walks | None,
+    u: int,
+    newcomer: bool,
+    targets: np.ndarray,
+    features: np.ndarray,
 ) -> None:
-    """Write a row of features for each target, given u's view, which is empty for a newcomer."""
-    out, table, traits = features[: len(targets)], view.table, context.traits
+    """Write a row of features for each target, from the tables that were filled from u."""
+    out, links, people = features[: len(targets)], context.link_features, context.person_features
     out.fill(0)
-    if size:
-        _through_friends(context.neighbors, context.signals, table, view.shared, u, targets, out)
-        _through_nearest(context.nearest.people, context.nearest.weights, table, u, targets, out)
-    at = _PAIR_FEATURES + _PER_SIGNAL * context.signals.shape[1]
+    if not newcomer:
+        _through_friends(context.neighbors, links, ego.table, ego.shared, u, targets, out)
+        _through_nearest(
+            context.nearest.people, context.nearest.weights, ego.table, u, targets, out
+        )
+    at = _PAIR + _PER_LINK_FEATURE * links.shape[1]
     for i, v in enumerate(targets):
-        for k in range(traits.shape[1]):
-            out[i, at + 2 * k], out[i, at + 2 * k + 1] = traits[u, k] if size else 0, traits[v, k]
+        for k in range(people.shape[1]):
+            out[i, at + 2 * k] = 0 if newcomer else people[u, k]
+            out[i, at + 2 * k + 1] = people[v, k]
+    at += 2 * people.shape[1]
     if len(context.peers.codes):
-        at += 2 * traits.shape[1]
-        _by_properties(context.neighbors, context.peers, view.values, u, targets, out[:, at:])
+        _by_properties(context.neighbors, context.peers, ego.values, u, targets, out[:, at:])
+    at += _PER_PROPERTY * len(context.peers.codes)
+    if walks is not None:
+        by_time(context, walks, u, newcomer, targets, out, at)
 
 
 @kernel(inline="always")
@@ -57,7 +113,7 @@ def _sharpened(weight: np.float32) -> np.float32:
 @kernel(fastmath=True)
 def _through_friends(
     neighbors: Adjacency,
-    signals: np.ndarray,
+    links: np.ndarray,
     table: np.ndarray,
     shared: np.ndarray,
     u: int,
@@ -68,7 +124,7 @@ def _through_friends(
     for i, v in enumerate(targets):
         soon = targets[min(i + 2, len(targets) - 1)]
         prefetch(indices, indptr[soon], indptr[soon + 1])
-        prefetch(signals, indptr[soon], indptr[soon + 1])
+        prefetch(links, indptr[soon], indptr[soon + 1])
         stride, common = _stride(neighbors, v), 0
         paths = mixture = strong = closest = np.float32(0)
         slot, end = np.uint64(indptr[v]), np.uint64(indptr[v + 1])
@@ -76,34 +132,39 @@ def _through_friends(
             w = np.uint32(indices[slot])
             paths += table[w, PATHS]
             mixture += table[w, MIXTURE]
-            strong += table[w, MIXTURE] * signals[slot, 0]
+            strong += table[w, MIXTURE] * links[slot, 0]
             closest += _sharpened(table[w, NEAREST])
             shared[np.uint32(common)] = slot
             common += table[w, PLACE] > 0
             slot += np.uint64(stride)
         if stride > 1:
             common = _common_by_search(neighbors, u, v, shared)
-        out[i, 0], out[i, 3] = common, paths * stride
-        out[i, 4], out[i, 5] = mixture * stride, strong * stride
-        out[i, 13] = closest * stride
-        for k in range(signals.shape[1]):
+        out[i, Pair.COMMON_NEIGHBORS] = common
+        out[i, Pair.PATHS_AT_FRIENDS] = paths * stride
+        out[i, Pair.MIXTURE_AT_FRIENDS] = mixture * stride
+        out[i, Pair.MIXTURE_AT_CLOSE_FRIENDS] = strong * stride
+        out[i, Pair.VERY_NEAREST_AT_FRIENDS] = closest * stride
+        for k in range(links.shape[1]):
             allocation = likely = mine = theirs = both = np.float32(0)
             for j in range(common):
                 slot = np.uint64(shared[j])
                 w = np.uint32(indices[slot])
                 share = np.float32(1) / np.float32(indptr[w + 1] - indptr[w])
-                own = signals[np.uint64(indptr[u] + int(table[w, PLACE]) - 1), k] * np.sqrt(share)
+                own = links[np.uint64(indptr[u] + int(table[w, PLACE]) - 1), k] * np.sqrt(share)
                 allocation += share
                 likely += table[w, MIXTURE]
                 mine += own
-                theirs += signals[slot, k] * np.sqrt(share)
-                both += own * signals[slot, k]
-            at = _PAIR_FEATURES + _PER_SIGNAL * k
-            out[i, 11], out[i, 12] = allocation, likely
-            out[i, at], out[i, at + 1], out[i, at + 2] = mine, theirs, both
-            # Where links have a direction, v may already point at u.
+                theirs += links[slot, k] * np.sqrt(share)
+                both += own * links[slot, k]
+            at = _PAIR + _PER_LINK_FEATURE * k
+            out[i, Pair.RESOURCE_ALLOCATION] = allocation
+            out[i, Pair.MIXTURE_AT_COMMON] = likely
+            out[i, at + PerLinkFeature.MINE] = mine
+            out[i, at + PerLinkFeature.THEIRS] = theirs
+            out[i, at + PerLinkFeature.PRODUCT] = both
             if table[v, PLACE] > 0:
-                out[i, at + 3] = signals[indptr[u] + int(table[v, PLACE]) - 1, k]
+                direct = links[indptr[u] + int(table[v, PLACE]) - 1, k]
+                out[i, at + PerLinkFeature.DIRECT] = direct
 
 
 @kernel
@@ -140,10 +201,15 @@ def _through_nearest(
             mixture += weight * table[s, MIXTURE]
             paths += weight * table[s, PATHS]
             if s == u:
-                out[i, 10] = weight
+                out[i, Pair.NEAREST_REVERSED] = weight
             slot += np.uint64(1)
-        out[i, 1], out[i, 2], out[i, 14] = table[v, MIXTURE], table[v, NEAREST], closest
-        out[i, 6], out[i, 7], out[i, 8], out[i, 9] = friends, shared, mixture, paths
+        out[i, Pair.MIXTURE] = table[v, MIXTURE]
+        out[i, Pair.NEAREST] = table[v, NEAREST]
+        out[i, Pair.FRIENDS_AT_VERY_NEAREST] = closest
+        out[i, Pair.FRIENDS_AT_NEAREST] = friends
+        out[i, Pair.NEAREST_AT_NEAREST] = shared
+        out[i, Pair.MIXTURE_AT_NEAREST] = mixture
+        out[i, Pair.PATHS_AT_NEAREST] = paths
 
 
 @kernel
@@ -157,14 +223,16 @@ def _by_properties(
 ) -> None:
     for p, codes in enumerate(peers.codes):
         own, at = codes[u], _PER_PROPERTY * p
-        rarity = np.log(len(codes) / len(row(peers.members, own))) + 1 if own >= 0 else 0.0
+        rarity = np.log(len(codes) / peers.counts[own]) + 1 if own >= 0 else 0.0
         for i, v in enumerate(targets):
             if own >= 0 and codes[v] >= 0:
-                out[i, at] = rarity if own == codes[v] else -1
-                out[i, at + 1] = abs(peers.numbers[p, u] - peers.numbers[p, v])
+                out[i, at + PerProperty.SAME] = rarity if own == codes[v] else -1
+                out[i, at + PerProperty.GAP] = abs(peers.numbers[p, u] - peers.numbers[p, v])
             if codes[v] >= 0:
-                out[i, at + 2] = values[codes[v]] / (len(row(neighbors, u)) + 1)
+                share = values[codes[v]] / (len(row(neighbors, u)) + 1)
+                out[i, at + PerProperty.THEIRS_AMONG_MY_FRIENDS] = share
             if own >= 0:
                 friends = row(neighbors, v)[:: _stride(neighbors, v)]
                 for w in friends:
-                    out[i, at + 3] += (codes[w] == own and w != u) / (len(friends) + 1)
+                    share = (codes[w] == own and w != u) / (len(friends) + 1)
+                    out[i, at + PerProperty.MINE_AMONG_THEIR_FRIENDS] += share

@@ -12,12 +12,14 @@ friendship count as evidence beside shared friends, and the penalty grows with d
 The cost is that of walking all two-step paths a few times. Hubs are neither walked nor chosen.
 """
 
+from enum import auto
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from unbubble.algorithms.lists.candidates import best_of
+from unbubble.algorithms.predictors.learned.columns import Columns
 from unbubble.graph import Graph
 from unbubble.graph.adjacency import Adjacency, row
 from unbubble.runtime.blocks import map_blocks
@@ -27,7 +29,20 @@ SELF_WEIGHT = 3.0
 HUB_DEGREE = 1_000
 _FEWEST_NEAREST, _MOST_NEAREST, _SWEEPS = 8, 96, 3
 _PEOPLE_AT_EASE, _MOST_EFFORT = 45_000, 3
-TRAITS = 5
+
+
+class Fit(Columns):
+    """What a person's own regression says of them."""
+
+    DEGREE = auto()
+    SHARED_FRIENDS = auto()
+    """The mean number that they share with a friend."""
+    EXPLAINED = auto()
+    BEST_PREDICTION = auto()
+    PREDICTIONS_CUBED = auto()
+
+
+_FIT_COLUMNS = len(Fit)
 
 
 class Nearest(NamedTuple):
@@ -36,8 +51,8 @@ class Nearest(NamedTuple):
     weights: np.ndarray
     ties: np.ndarray
     """For each slot of `graph.neighbors`, the overlap of the two ends' friends."""
-    traits: np.ndarray
-    """For each person, how their own problem went: see the end of `_solve`."""
+    fits: np.ndarray
+    """(people, Fit)"""
 
 
 def find_nearest(graph: Graph) -> Nearest:
@@ -46,14 +61,14 @@ def find_nearest(graph: Graph) -> Nearest:
     sizes = (_effort(graph) * wanted * (degrees > 0)).astype(np.int32)
     diagonal = (degrees + SELF_WEIGHT**2 + penalties(graph)).astype(np.float32)
     work = partial(_solve, graph.neighbors, degrees, sizes, diagonal)
-    nearest, weights, ties, traits = map_blocks(work, graph.locality_order)
+    nearest, weights, ties, fits = map_blocks(work, graph.locality_order)
     starts = np.append(0, np.cumsum(sizes))
     nearest, weights = (
         _in_key_order(rows, starts, graph.locality_order) for rows in (nearest, weights)
     )
     ties = _in_key_order(ties, graph.neighbors.indptr, graph.locality_order)
     return Nearest(
-        Adjacency(starts, nearest), weights, ties, traits[np.argsort(graph.locality_order)]
+        Adjacency(starts, nearest), weights, ties, fits[np.argsort(graph.locality_order)]
     )
 
 
@@ -92,7 +107,7 @@ def _solve(
     all_nearest = np.empty(sizes[people].sum(), np.int32)
     all_weights = np.zeros(len(all_nearest), np.float32)
     ties = np.empty(degrees[people].sum(), np.float32)
-    traits = np.zeros((len(people), TRAITS), np.float32)
+    fits = np.zeros((len(people), _FIT_COLUMNS), np.float32)
     scratch, pool, likeness = np.zeros(n, np.float32), np.empty(n + 1, np.int32), np.empty(n)
     at = slot = 0
     for i in range(len(people)):
@@ -141,9 +156,10 @@ def _solve(
                 best, spread = max(best, guess), spread + guess * guess * guess
                 scratch[v] = 0
         scratch[nearest] = 0
-        traits[i, 0], traits[i, 1] = len(friends), triangles / len(friends)
-        traits[i, 2], traits[i, 3], traits[i, 4] = 1 - unexplained / len(friends), best, spread
-    return all_nearest, all_weights, ties, traits
+        fits[i, Fit.DEGREE], fits[i, Fit.SHARED_FRIENDS] = len(friends), triangles / len(friends)
+        fits[i, Fit.EXPLAINED] = 1 - unexplained / len(friends)
+        fits[i, Fit.BEST_PREDICTION], fits[i, Fit.PREDICTIONS_CUBED] = best, spread
+    return all_nearest, all_weights, ties, fits
 
 
 @kernel(fastmath=True)

@@ -2,10 +2,11 @@
 
 Features are squashed by a signed logarithm, so that ratios become differences, then pass through
 two ReLU layers. Boosted trees cost over ten times as much to apply, and their steps reshuffle
-lists when the graph changes a little. Training is Adam on the log loss, and the weights are
+lists when the graph changes a little. Training is Adam, and the weights are
 averaged over its last steps.
 """
 
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -13,13 +14,13 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from unbubble.algorithms.arrays import StoredArray
+from unbubble.algorithms.predictors.learned.losses import Loss
+from unbubble.runtime.blocks import on_threads
 from unbubble.runtime.kernels import kernel
+from unbubble.runtime.simd import LANES, add_scaled, load, store
 
 _HIDDEN = (48, 16)
-_BATCH, _FEWEST_STEPS, _USUAL_STEPS = 512, 150, 2000
-_FEWEST_EPOCHS, _MOST_EPOCHS, _MOST_STEPS = 4, 6, 6000
-_RATE, _DECAY, _NOISE = 0.004, 0.1, 0.1
-_SAMPLE, _AT_ONCE = 50_000, 128
+_SAMPLE, _AT_ONCE = 50_000, 6
 _LOGIT_LIMIT = 30.0
 
 
@@ -27,13 +28,13 @@ class Network(NamedTuple):
     gains: StoredArray
     """What each feature is multiplied by before it is squashed."""
     first: StoredArray
-    """Each layer's weights, with its biases as the last row."""
+    """For each member, the layer's weights, with its biases as the last row."""
     second: StoredArray
     last: StoredArray
 
 
-def train(features: np.ndarray, labels: np.ndarray, seed: int) -> Network:
-    """Fit to rows in random order. The features are overwritten."""
+def train(features: np.ndarray, loss: Loss, seed: int, members: int = 1) -> Network:
+    """Fit one network, or several whose logits are averaged. The features are overwritten."""
     sample = features[:_SAMPLE]
     size = np.abs(sample).sum(axis=0, dtype=np.float64) / (np.count_nonzero(sample, axis=0) + 1)
     gains = np.divide(8, size, out=np.zeros_like(size), where=size > 1e-12).astype(np.float32)
@@ -45,16 +46,17 @@ def train(features: np.ndarray, labels: np.ndarray, seed: int) -> Network:
         variances, axes = np.linalg.eigh(
             (sample - centre).T @ (sample - centre) / (len(sample) + 1)
         )
-        floor = _NOISE + 30 / (labels.sum() + 10)
-        whiten = (axes / np.sqrt(variances + floor) @ axes.T).astype(np.float32)
+        whiten = (axes / np.sqrt(variances + loss.noise) @ axes.T).astype(np.float32)
         features -= centre.astype(np.float32)
-        first, second, last = _descend(features @ whiten, labels.astype(np.float32), seed)
-        first[:-1] = whiten @ first[:-1]
-        first[-1] -= centre @ first[:-1]
+        work = partial(_descend, features @ whiten, loss)
+        layers = zip(*on_threads(work, range(seed * members, (seed + 1) * members)), strict=True)
+        first, second, last = map(np.stack, layers)
+        first[:, :-1] = whiten @ first[:, :-1]
+        first[:, -1] -= centre @ first[:, :-1]
     return Network(gains, first, second, last)
 
 
-def _descend(x: np.ndarray, y: np.ndarray, seed: int) -> list[np.ndarray]:
+def _descend(x: np.ndarray, loss: Loss, seed: int) -> list[np.ndarray]:
     rng = np.random.default_rng(seed)
     sizes = (x.shape[1], *_HIDDEN, 1)
     shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(sizes)]
@@ -67,28 +69,27 @@ def _descend(x: np.ndarray, y: np.ndarray, seed: int) -> list[np.ndarray]:
     layers, slopes = layered(weights), layered(slope)
     for layer in layers[:-1]:
         layer[:-1] = rng.normal(0, np.sqrt(1 / len(layer)), layer[:-1].shape)
-    layers[-1][-1] = np.log((y.sum() + 0.5) / (len(y) - y.sum() + 0.5))
+    layers[-1][-1] = np.log(loss.odds)
     layers[-1][:-1] = rng.normal(0, 0.05, layers[-1][:-1].shape)
-    batches = max(len(y) // _BATCH, 1)
-    steps = min(max(_USUAL_STEPS, _FEWEST_EPOCHS * batches), _MOST_EPOCHS * batches)
-    steps = min(max(steps, _FEWEST_STEPS), _MOST_STEPS)
-    # With few links to learn from, weights are pulled to zero harder.
-    decay = _DECAY + 30 / (y.sum() + 10)
-    ones = np.ones(min(len(y), _BATCH), np.float32)
-    for step in range(1, steps + 1):
-        rows = slice(step % batches * _BATCH, (step % batches + 1) * _BATCH)
+    batches, decay = loss.batches(rng), loss.decay
+    steps = len(batches)
+    for step, rows in enumerate(batches, 1):
         seen = [x[rows]]
         for layer in layers[:-1]:
-            seen.append(np.maximum(seen[-1] @ layer[:-1] + layer[-1], 0))
+            sums = seen[-1] @ layer[:-1]
+            sums += layer[-1]
+            seen.append(np.maximum(sums, 0, out=sums))
         logits = seen[-1] @ layers[-1][:-1] + layers[-1][-1]
-        error = (0.5 + 0.5 * np.tanh(logits / 2) - y[rows, None]) / max(len(logits), 1)
+        error = loss.slopes(logits[:, 0], rows)[:, None]
+        ones = np.ones(len(error), np.float32)
         for depth in (2, 1, 0):
             slopes[depth][:-1], slopes[depth][-1] = seen[depth].T @ error, ones @ error
             if depth:
-                error = error @ layers[depth][:-1].T * (seen[depth] > 0)
+                error = np.dot(error, layers[depth][:-1].T)
+                error *= seen[depth] > 0
         speed += 0.1 * (slope - speed)
         scale += max(0.01, 1 / step) * (slope * slope - scale)
-        rate = _RATE * min(1, 2 * (1.05 - step / steps))
+        rate = loss.rate * min(1, 2 * (1.05 - step / steps))
         weights[:-1] *= 1 - rate * decay
         weights -= rate * speed / (np.sqrt(scale) + 1e-7)
         mean += min(1, 8 / step) * (weights - mean)
@@ -113,46 +114,53 @@ def _squash_rows(features: np.ndarray, gains: np.ndarray) -> None:
             features[i, f] = _squash(features[i, f] * gains[f])
 
 
-@kernel(fastmath={"contract"})
-def _layer(inputs: np.ndarray, weights: np.ndarray, floor: float) -> np.ndarray:
-    """Apply a layer to inputs with a column for each pair, so that pairs fill the vector lanes."""
-    size, count = inputs.shape
-    outputs = np.empty((weights.shape[1], count), np.float32)
-    for h in range(len(outputs)):
-        for i in range(count):
-            outputs[h, i] = weights[size, h]
-        for f in range(0, size - 3, 4):
-            a, b, c, d = weights[f, h], weights[f + 1, h], weights[f + 2, h], weights[f + 3, h]
-            p, q, r, s = np.uint64(f), np.uint64(f + 1), np.uint64(f + 2), np.uint64(f + 3)
-            for i in range(count):
-                outputs[h, i] = (
-                    outputs[h, i]
-                    + a * inputs[p, i]
-                    + b * inputs[q, i]
-                    + c * inputs[r, i]
-                    + d * inputs[s, i]
-                )
-        for f in range(size - size % 4, size):
-            a = weights[f, h]
-            for i in range(count):
-                outputs[h, i] += a * inputs[f, i]
-        for i in range(count):
-            outputs[h, i] = max(outputs[h, i], np.float32(floor))
-    return outputs
-
-
 @kernel
+def _layer(inputs: np.ndarray, weights: np.ndarray, outputs: np.ndarray) -> None:
+    """Apply a ReLU layer to six rows at a time, whose sums then stay in registers."""
+    size, last = inputs.shape[1], len(inputs) - 1
+    for column in range(0, weights.shape[1], LANES):
+        for start in range(0, len(inputs), _AT_ONCE):
+            # Rows past the end repeat the last one.
+            i, j, k = _row(start, 0, last), _row(start, 1, last), _row(start, 2, last)
+            m, n, o = _row(start, 3, last), _row(start, 4, last), _row(start, 5, last)
+            a = b = c = d = e = f = load(weights, size, column)
+            for x in range(size):
+                w = load(weights, x, column)
+                a, b = add_scaled(a, w, inputs[i, x]), add_scaled(b, w, inputs[j, x])
+                c, d = add_scaled(c, w, inputs[k, x]), add_scaled(d, w, inputs[m, x])
+                e, f = add_scaled(e, w, inputs[n, x]), add_scaled(f, w, inputs[o, x])
+            store(outputs, i, column, a)
+            store(outputs, j, column, b)
+            store(outputs, k, column, c)
+            store(outputs, m, column, d)
+            store(outputs, n, column, e)
+            store(outputs, o, column, f)
+    flat = outputs.reshape(-1)
+    for x in range(len(flat)):
+        flat[x] = max(flat[x], np.float32(0))
+
+
+@kernel(inline="always")
+def _row(start: int, offset: int, last: int) -> np.uint64:
+    return np.uint64(min(start + offset, last))
+
+
+@kernel(fastmath={"contract"})
 def apply(network: Network, features: np.ndarray, chances: np.ndarray) -> None:
     """Write the chance for each row of features. No row's result depends on another row."""
     _squash_rows(features, network.gains)
-    for start in range(0, len(features), _AT_ONCE):
-        count = min(_AT_ONCE, len(features) - start)
-        # Whole vectors only: the loop that takes a remainder is many times slower.
-        inputs = np.zeros((features.shape[1], (count + 15) // 16 * 16), np.float32)
+    count, members = len(features), len(network.first)
+    first, second = np.empty((count, _HIDDEN[0]), "f4"), np.empty((count, _HIDDEN[1]), "f4")
+    chances[:count] = 0
+    for member in range(members):
+        _layer(features, network.first[member], first)
+        _layer(first, network.second[member], second)
+        last = network.last[member]
         for i in range(count):
-            for f in range(len(inputs)):
-                inputs[f, i] = features[start + i, f]
-        hidden = _layer(_layer(inputs, network.first, 0.0), network.second, 0.0)
-        for i, logit in enumerate(_layer(hidden, network.last, -np.inf)[0, :count]):
-            # Bounded softly, so that no two logits saturate into one chance.
-            chances[start + i] = 1 / (1 + np.exp(-logit / (1 + abs(logit) / _LOGIT_LIMIT)))
+            logit = last[-1, 0]
+            for h in range(_HIDDEN[1]):
+                logit += second[i, h] * last[h, 0]
+            chances[i] += logit / members
+    for i in range(count):
+        # Bounded softly, so that no two logits saturate into one chance.
+        chances[i] = 1 / (1 + np.exp(-chances[i] / (1 + abs(chances[i]) / _LOGIT_LIMIT)))

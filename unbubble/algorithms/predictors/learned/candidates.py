@@ -1,0 +1,112 @@
+"""Choose whom the network scores for a person: a shortlist, by scores that cost little."""
+
+import numpy as np
+
+from unbubble.algorithms.lists.candidates import NOBODY, Quota, keep_candidates
+from unbubble.algorithms.predictors.learned.context import Context
+from unbubble.algorithms.predictors.learned.ego import MIXTURE, PATHS, Ego
+from unbubble.algorithms.predictors.learned.temporal.history import History, Source
+from unbubble.algorithms.predictors.learned.temporal.walks import Walks, rough_score
+from unbubble.graph.adjacency import row
+from unbubble.graph.rules import NO_LIST, is_eligible
+from unbubble.runtime.kernels import kernel
+
+_POPULAR, _PEERS, _FEW_FRIENDS = 4, 8, 4
+
+
+def shortlist_width(context: Context, history: History | None, shortlist: Quota) -> int:
+    """Return the most candidates that `propose` can give."""
+    width = shortlist.width + _POPULAR + 3 * _PEERS * len(context.peers.codes)
+    return width + (history.most_candidates + shortlist.width if history else 0)
+
+
+@kernel
+def propose(
+    context: Context,
+    ego: Ego,
+    walks: Walks | None,
+    shortlist: Quota,
+    u: int,
+    sizes: tuple[int, int],
+    chosen: np.ndarray,
+) -> int:
+    """Fill `chosen` with distinct, allowed candidates, and return how many there are.
+
+    They are the likeliest by the mixture (three steps out) and by shared friends, a few who share a
+    property with u, and a few of the most popular. With time, they are also the likeliest by recent
+    links, and many more of the popular, who are then those most active of late.
+    """
+    allowed, table, size = context.allowed, ego.table, sizes[0]
+    if allowed.sees[u] == NO_LIST:
+        return 0
+    barred, own = row(allowed.blocked, u)[: len(table) if size else 0], np.full(1, u, np.int32)
+    _mark(table, barred)
+    _mark(table, own)
+    chosen.fill(NOBODY)
+    pool, scores = ego.touched[:size], ego.scores
+    for j in range(size):
+        v = np.uint32(pool[j])
+        score = 1 + max(table[v, MIXTURE] + 0.2 * table[v, PATHS], -0.9)
+        scores[j] = score if table[v, PATHS] > 0 and is_eligible(allowed, u, v) else -1
+    best, popular = shortlist.best, _POPULAR
+    if walks is not None:
+        best = max(best, walks.history.quotas[u, Source.MIXTURE])
+    count = _add_best(table, pool, scores, Quota(best, *shortlist[1:]), u, chosen, np.int64(0))
+    if walks is not None:
+        pool, quotas = walks.reached[1 : sizes[1]], walks.history.quotas[u]
+        for j, w in enumerate(pool):
+            available = table[w, PATHS] >= 0 and is_eligible(allowed, u, w)
+            scores[j] = rough_score(walks, j + 1) if available else -1
+        quota, before = Quota(quotas[Source.WALKS], *shortlist[1:]), count
+        count = _add_best(table, pool, scores, quota, u, chosen, count)
+        popular = quotas[Source.ACTIVITY] + max(quota.best - (count - before), 0)
+    few = context.degrees[u] <= _FEW_FRIENDS or size == 0
+    for rows in context.peers.rows:
+        if rows[u] >= 0:
+            peers = row(context.peers.members, rows[u])
+            count = _add_first(table, peers, _PEERS * (3 if few else 1), chosen, count)
+    popular = max(popular, shortlist.best // 2 - count)
+    count = _add_first(table, row(context.popular, allowed.sees[u]), popular, chosen, count)
+    for marked in (barred, chosen[:count], own):
+        for w in marked:
+            table[w, PATHS] = 0 if table[w, PATHS] == -np.inf else -table[w, PATHS]
+    return count
+
+
+@kernel
+def _mark(table: np.ndarray, people: np.ndarray) -> None:
+    """Mark people as not available, by a negative PATHS, until the sign is turned back."""
+    for v in people:
+        table[v, PATHS] = -table[v, PATHS] if table[v, PATHS] > 0 else -np.inf
+
+
+@kernel
+def _add_best(
+    table: np.ndarray,
+    pool: np.ndarray,
+    scores: np.ndarray,
+    quota: Quota,
+    u: int,
+    chosen: np.ndarray,
+    count: int,
+) -> int:
+    added = chosen[count : count + quota.best + quota.outside * len(quota.strata)]
+    keep_candidates(quota, u, pool, scores[: len(pool)], added, np.empty(len(added)))
+    found = np.count_nonzero(added != NOBODY)
+    _mark(table, added[:found])
+    return count + int(found)
+
+
+@kernel
+def _add_first(
+    table: np.ndarray, offered: np.ndarray, wanted: int, chosen: np.ndarray, count: int
+) -> int:
+    start = count
+    for v in offered:
+        if count == start + wanted:
+            break
+        if table[v, PATHS] >= 0:
+            chosen[count] = v
+            count += 1
+    _mark(table, chosen[start:count])
+    return count

@@ -1,0 +1,1 @@
+"""What `learned` adds when links have times."""

@@ -1,0 +1,92 @@
+"""Sixteen float32 as one value in a kernel. numba vectorises long loops, but not a short row.
+
+The Python bodies say what each function does, and run only when compiling is switched off.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core.cgutils import get_or_insert_function
+from numba.extending import intrinsic, models, overload, register_model
+
+LANES = 16
+_VECTOR, _WORD = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
+
+
+def zeros() -> np.ndarray:
+    return np.zeros(LANES, np.float32)
+
+
+def load(table: np.ndarray, row: int, column: int) -> np.ndarray:
+    """Return the lanes that start at a place in a contiguous table."""
+    return table[row, column : column + LANES].copy()
+
+
+def store(table: np.ndarray, row: int, column: int, lanes: np.ndarray) -> None:
+    table[row, column : column + LANES] = lanes
+
+
+def add_scaled(total: np.ndarray, lanes: np.ndarray, factor: float) -> np.ndarray:
+    return total + factor * lanes
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+_LANES, _TABLE = _LanesType(), types.Array(types.float32, 2, "C")
+_Typed = tuple[Any, Callable[..., Any]]
+
+
+def _address(context: Any, builder: Any, table: Any, row: Any, column: Any) -> Any:
+    array = context.make_array(_TABLE)(context, builder, table)
+    place = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
+    return builder.bitcast(builder.gep(array.data, [place]), _VECTOR.as_pointer())
+
+
+@intrinsic
+def _zeros(_: Any) -> _Typed:
+    return _LANES(), lambda *_: _VECTOR(None)
+
+
+@intrinsic
+def _load(_: Any, table: Any, row: Any, column: Any) -> _Typed:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, *arguments), align=4)
+
+    return _LANES(_TABLE, types.intp, types.intp), emit
+
+
+@intrinsic
+def _store(_: Any, table: Any, row: Any, column: Any, lanes: Any) -> _Typed:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        builder.store(arguments[3], _address(context, builder, *arguments[:3]), align=4)
+
+    return types.void(_TABLE, types.intp, types.intp, _LANES), emit
+
+
+@intrinsic
+def _add_scaled(_: Any, total: Any, lanes: Any, factor: Any) -> _Typed:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        first = builder.insert_element(_VECTOR(None), arguments[2], _WORD(0))
+        factors = builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
+        kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
+        function = get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
+        return builder.call(function, [arguments[1], factors, arguments[0]])
+
+    return _LANES(_LANES, _LANES, types.float32), emit
+
+
+overload(zeros, strict=False)(lambda: lambda: _zeros())
+overload(load, strict=False)(lambda *_: lambda table, row, column: _load(table, row, column))
+overload(store, strict=False)(
+    lambda *_: lambda table, row, column, lanes: _store(table, row, column, lanes)
+)
+overload(add_scaled, strict=False)(
+    lambda *_: lambda total, lanes, factor: _add_scaled(total, lanes, factor)
+)
