@@ -13,14 +13,14 @@ from benchmarks.harness import Finished, Row, timed
 from unbubble.algorithms.inference import METHODS
 from unbubble.algorithms.inference.calibrated import infer
 from unbubble.algorithms.lists.candidates import Quota
-from unbubble.algorithms.predictors import PREDICTORS, make_predictor
+from unbubble.algorithms.predictors import PREDICTORS, TIMED_PREDICTORS, make_predictor
 from unbubble.graph import Graph
 
 LARGE = {"deepwalk": 30_000, "flip": 30_000}
 
 
 def measure() -> Iterator[Row]:
-    for method in [*PREDICTORS, *METHODS]:
+    for method in [*(name for name in PREDICTORS if name not in TIMED_PREDICTORS), *METHODS]:
         for hub in (False, True):
             yield growth(method, LARGE.get(method, 1_000_000), hub)
 

@@ -29,7 +29,7 @@ def store(table: np.ndarray, row: int, column: int, lanes: np.ndarray) -> None:
     table[row, column : column + LANES] = lanes
 
 
-def add_scaled(total: np.ndarray, lanes: np.ndarray, factor: float) -> np.ndarray:
+def add_scaled(total: np.ndarray, lanes: np.ndarray, factor: float | np.float32) -> np.ndarray:
     return total + factor * lanes
 
 

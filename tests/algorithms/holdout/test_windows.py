@@ -29,7 +29,7 @@ def test_windows_match_a_recount(directed, grain):
     graph, rows = timed(0, directed, grain)
     found, later = windows(graph, 0, reporting=2), pairs_of(rows, directed)
     assert [split.reports for split in found] == [True, True] + [False] * (len(found) - 2)
-    assert len(found) == (25 if grain == 1 else 5)
+    assert len(found) == (45 if grain == 1 else 10)
     for split in found:
         past = rows.take(~(rows.times > np.nanmax(split.graph.events.times)))
         earlier = pairs_of(past, directed)

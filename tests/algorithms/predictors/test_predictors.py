@@ -11,7 +11,7 @@ from tests.support import datasets
 from tests.support.graphs import allowed, random_graph, to_networkx
 from unbubble import UnbubbleError
 from unbubble.algorithms.lists.candidates import NOBODY, Quota, best_of
-from unbubble.algorithms.predictors import PREDICTORS, make_predictor
+from unbubble.algorithms.predictors import PREDICTORS, TIMED_PREDICTORS, make_predictor
 from unbubble.graph import NO_EDGES, Edges, Graph
 
 
@@ -32,7 +32,7 @@ def oracle(name, twin, pairs):
     return np.array([score for *_, score in ORACLES[name](twin, list(pairs))], float)
 
 
-CASES = [*((name, False) for name in PREDICTORS), ("learned", True)]
+CASES = [*((name, name in TIMED_PREDICTORS) for name in PREDICTORS), ("learned", True)]
 """Each predictor, and whether its graph has times."""
 
 
@@ -80,9 +80,9 @@ def test_the_smallest_graphs(name, timed, edges):
     assert not graph.blocked.contains_rows(found.targets).any()
 
 
-@pytest.mark.parametrize("name", [name for name in PREDICTORS if name not in ("flip", "deepwalk")])
-def test_the_protected_attribute_is_no_feature(name):
-    graph = random_graph(2, n=80)
+@pytest.mark.parametrize(("name", "timed"), [c for c in CASES if c[0] not in ("flip", "deepwalk")])
+def test_the_protected_attribute_is_no_feature(name, timed):
+    graph = random_graph(2, n=80, timed=timed)
     with_it, without = (
         make_predictor(name).fit(g).candidates(Quota.top(5))
         for g in (graph, replace(graph, protected=()))

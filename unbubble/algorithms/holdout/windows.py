@@ -11,7 +11,7 @@ from unbubble.graph import Graph
 WINDOW_SHARE = 0.02
 """The share of the unaided links in a window, as nearly as equal times allow."""
 
-_MOST_WINDOWS, _FEWEST_WINDOWS = 25, 2
+_MOST_WINDOWS, _FEWEST_WINDOWS = 45, 2
 # Older windows are left out once their graphs hold this many edges in all.
 _MOST_EDGES = 4_000_000
 

@@ -13,10 +13,14 @@ PREDICTORS = {
     "adamic-adar": "neighborhood:AdamicAdar",
     "resource-allocation": "neighborhood:ResourceAllocation",
     "preferential-attachment": "attachment:PreferentialAttachment",
+    "recently-popular": "recency:RecentlyPopular",
+    "recent-adamic-adar": "recency:RecentAdamicAdar",
     "learned": "learned:Learned",
     "deepwalk": "embedding.deepwalk:DeepWalk",
     "flip": "embedding.flip:Flip",
 }
+TIMED_PREDICTORS = ("recently-popular", "recent-adamic-adar")
+"""Those that work only where links have times."""
 
 
 def make_predictor(name: str, seed: int = 0, **parameters: object) -> "LinkPredictor":
