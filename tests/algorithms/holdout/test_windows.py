@@ -31,7 +31,7 @@ def test_windows_match_a_recount(directed, grain):
     assert [split.reports for split in found] == [True, True] + [False] * (len(found) - 2)
     assert len(found) == (45 if grain == 1 else 10)
     for split in found:
-        past = rows.take(~(rows.times > np.nanmax(split.graph.events.times)))
+        past = rows.take(~(rows.times > np.nanmax(split.graph.events.times, initial=-np.inf)))
         earlier = pairs_of(past, directed)
         there = {person for pair in earlier for person in pair}
         assert pairs_of(split.graph.edges, directed) == earlier
