@@ -17,8 +17,22 @@ if TYPE_CHECKING:
     from unbubble.connector.local_server.server import LocalServer
 
 _SHOWN_PEOPLE, _SHOWN_RANKS = 3, 5
-_SUBGRAPH = {"label": "Person", "key": "id", "relationships": ["KNOWS"]}
-_JOBS = {"friends": _SUBGRAPH | {"protected": ["gender"], "infer": "decoupled"}}
+_JOBS = {
+    "friends": {
+        "label": "Person",
+        "key": "id",
+        "relationships": ["KNOWS"],
+        "memberships": ["MEMBER_OF"],
+        "within": ["tenant"],
+        "suggestable": "discoverable",
+        "protected": ["gender"],
+        "infer": "decoupled",
+    }
+}
+_RULES = (
+    "Nobody is suggested across tenants, nor anyone who has opted out. Shared groups count as "
+    "evidence."
+)
 
 
 def demo(
@@ -28,6 +42,7 @@ def demo(
     ] = False,
 ) -> None:
     """Start a local Neo4j, load a generated community, run the job and show the results."""
+    from unbubble.algorithms.simulation.synthetic import generate_application
     from unbubble.connector.local_server.server import LocalServer
     from unbubble.cypher import statement
     from unbubble.jobs.report.wording import describe
@@ -36,7 +51,7 @@ def demo(
     server = LocalServer()
     try:
         with working():
-            server.preload(unbubble.generate(people, undeclared=0.3, lean=0.05)).start()
+            server.preload(generate_application(people)).start()
         with server.driver() as driver:
             config = Config.model_validate({"neo4j": {"uri": server.uri}, "jobs": _JOBS})
             with working():
@@ -48,7 +63,7 @@ def demo(
                 for rank, other, reason in driver.execute_query(query, id=person)[0][:_SHOWN_RANKS]:
                     echo(f"  {rank}. person {other:<7} {reason}")
         assert result.summary
-        say(["", *describe(result.summary)])
+        say(["", _RULES, *describe(result.summary)])
         if keep:
             _stay(server)
     finally:

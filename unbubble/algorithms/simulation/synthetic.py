@@ -6,6 +6,8 @@ the gender of their friends that leans towards their own, which gives both homop
 Keys are shuffled, so that neighbours are not close in memory.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from unbubble.graph import Edges, Graph
@@ -13,6 +15,7 @@ from unbubble.graph.attribute import Attribute
 from unbubble.runtime.kernels import kernel
 
 _COMMUNITY = 150
+_TENANTS, _OPTED_OUT = 3, 0.1
 _MOST_ACTIVE = 40.0
 _MOST_FAMOUS = 8_000.0
 
@@ -53,6 +56,28 @@ def generate(
             Attribute.from_values("city", community.tolist()),
             Attribute.from_values("age", age.round().clip(18).tolist(), numeric=True),
         ],
+    )
+
+
+def generate_application(n: int, seed: int = 0) -> Graph:
+    """Return a community as an application holds it, with no link between its tenants.
+
+    People have the properties `tenant` and `discoverable`, and are MEMBER_OF groups. Each group is
+    drawn from one person's friends, and some of its members' links have yet to form.
+    """
+    graph = generate(n, undeclared=0.3, lean=0.05, seed=seed)
+    rng, tenant = np.random.default_rng([seed, 1]), graph.attribute("city").codes % _TENANTS
+    links = graph.edges.take(tenant[graph.edges.sources] == tenant[graph.edges.targets])
+    friends = links.joined(links.reversed())
+    joined = friends.take((rng.random(n) < 0.1)[friends.targets] & (rng.random(friends.size) < 0.7))
+    groups = np.unique(joined.targets, return_inverse=True)[1].astype(np.int32)
+    return replace(
+        graph.with_edges(links.take(rng.random(links.size) < 0.85)),
+        properties=(
+            Attribute.from_values("tenant", [f"tenant-{code + 1}" for code in tenant]),
+            Attribute.from_values("discoverable", (rng.random(n) >= _OPTED_OUT).tolist()),
+        ),
+        memberships={"MEMBER_OF": Edges(joined.sources, groups)},
     )
 
 

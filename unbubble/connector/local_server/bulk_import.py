@@ -35,6 +35,13 @@ def import_arguments(graph: Graph, folder: Path) -> list[str]:
     tables.append(("--relationships=KNOWS", _links(graph.edges)))
     if graph.excluded.size:
         tables.append(("--relationships=BLOCKED", _links(graph.excluded)))
+    first = graph.n
+    for kind, rows in graph.memberships.items():
+        # People and groups share one space of import ids.
+        numbers = np.unique(rows.targets).astype(np.int64)
+        tables.append(("--nodes=Group", pl.DataFrame({":ID": first + numbers})))
+        tables.append((f"--relationships={kind}", _links(rows._replace(targets=first + rows.targets))))
+        first += int(numbers.max(initial=0)) + 1
     arguments = ["--id-type=integer", f"--multiline-fields={str(multiline).lower()}"]
     for number, (option, table) in enumerate(tables):
         table.write_csv(folder / f"{number}.csv")

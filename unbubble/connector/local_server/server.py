@@ -85,8 +85,8 @@ class LocalServer:
     def preload(self, graph: "Graph") -> Self:
         """Import (:Person {id, attributes})-[:KNOWS]->(:Person), before the first start.
 
-        Weights and times become `weight` and `time`, and excluded pairs `BLOCKED`.
-        An unknown or declined value is left out.
+        Weights and times become `weight` and `time`, and excluded pairs `BLOCKED`. Memberships
+        lead to (:Group). An unknown or declined value is left out.
         """
         from unbubble.connector.local_server.bulk_import import import_arguments
 
