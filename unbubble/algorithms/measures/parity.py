@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.graph import Edges
+from unbubble.graph import Edges, Graph
 from unbubble.graph.attribute import UNKNOWN, Attribute
 
 
@@ -96,3 +96,30 @@ def _gap(rates: np.ndarray) -> Gap:
         return Gap(math.nan, math.nan)
     low, high = float(rates.min()), float(rates.max())
     return Gap(high - low, low / high if high else math.nan)
+
+
+def allowed_pairs(graph: Graph, codes: np.ndarray, inside: np.ndarray | int = 0) -> np.ndarray:
+    """Count the pairs from each group (rows) to each that the rules allow, linked or not.
+
+    Without direction, a pair counts once if either may be suggested to the other. Unknown codes
+    are left out, and so are pairs who differ in `inside`.
+    """
+    from scipy.sparse import csr_array
+
+    sees, shown = graph.allowed.sees, graph.allowed.shown
+    parts = np.maximum(sees, shown).astype(np.int64) << 32 | np.maximum(inside, 0)
+    parts = np.unique(parts, return_inverse=True)[1]
+    shape = parts.max() + 1, max(codes.max(), 0) + 1
+
+    def ordered(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        a, b, selves = (
+            csr_array((np.ones(at.sum()), (parts[at], codes[at])), shape)
+            for at in (mask & (codes != UNKNOWN) for mask in (first, second, first & second))
+        )
+        return (a.T @ b).toarray() - np.diag(selves.sum(axis=0))
+
+    one_way = ordered(sees >= 0, shown >= 0)
+    if graph.directed:
+        return one_way
+    either = one_way + one_way.T - ordered(sees == shown, sees == shown)
+    return either - np.diag(either.diagonal() / 2)

@@ -40,7 +40,9 @@ def import_arguments(graph: Graph, folder: Path) -> list[str]:
         # People and groups share one space of import ids.
         numbers = np.unique(rows.targets).astype(np.int64)
         tables.append(("--nodes=Group", pl.DataFrame({":ID": first + numbers})))
-        tables.append((f"--relationships={kind}", _links(rows._replace(targets=first + rows.targets))))
+        tables.append(
+            (f"--relationships={kind}", _links(rows._replace(targets=first + rows.targets)))
+        )
         first += int(numbers.max(initial=0)) + 1
     arguments = ["--id-type=integer", f"--multiline-fields={str(multiline).lower()}"]
     for number, (option, table) in enumerate(tables):

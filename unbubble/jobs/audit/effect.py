@@ -1,10 +1,12 @@
 """The part of an audit that judges suggestions, whichever system made them."""
 
+from functools import cached_property
+
 import numpy as np
 
 from unbubble.algorithms.measures.accepted import Accepted
-from unbubble.algorithms.measures.homophily import possible_pairs, same_and_cross
-from unbubble.algorithms.measures.parity import Rates
+from unbubble.algorithms.measures.homophily import same_and_cross
+from unbubble.algorithms.measures.parity import Rates, allowed_pairs
 from unbubble.algorithms.measures.segregation import Segregation, segregation
 from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.graph.attribute import Attribute
@@ -68,34 +70,40 @@ class AuditedSuggestions:
             ],
             mixing=reported.mixing(self.shown),
             mixed_pairs=self._mixed(attribute.bands[0]),
-            subgroup_pairs=self._subgroups(reported, people),
+            subgroup_pairs=self._subgroups(reported),
         )
 
     def _recall(self, found: float, to_find: float) -> Estimate:
         return estimates.recall(found, to_find, self.graph.ends_of_a_link)
 
-    @property
-    def _counted(self) -> tuple[Edges, ...]:
-        return self.graph.edges, self.pairs, self.formed, self.accepted.links
+    @cached_property
+    def _counted(self) -> list[Edges]:
+        """Links, suggestions, formed and accepted links, among the pairs that the rules allow."""
+        eligible, counted = self.graph.allowed.eligible, []
+        for pairs in self.graph.edges, self.pairs, self.formed, self.accepted.links:
+            back = not self.graph.directed and eligible(pairs.targets, pairs.sources)
+            counted.append(pairs.take(eligible(*pairs[:2]) | back))
+        return counted
 
     def _mixed(self, codes: np.ndarray) -> Parity:
-        possible = possible_pairs(codes, directed=self.graph.directed)
         counts = (same_and_cross(codes, pairs) for pairs in self._counted)
+        known = np.minimum(codes, 0)
+        same, either = (allowed_pairs(self.graph, known, inside).item() for inside in (codes, 0))
+        possible = np.array([same, either - same])
         return self._parity(["same group", "different groups"], possible, *counts)
 
-    def _subgroups(self, reported: ReportedGroups, people: np.ndarray) -> Parity:
+    def _subgroups(self, reported: ReportedGroups) -> Parity:
         directed, names = self.graph.directed, reported.names
         square = np.ones((reported.groups, reported.groups))
         rows, columns = kinds = np.nonzero(square if directed else np.triu(square))
-        inside = people * (people - 1) / (1 if directed else 2)
-        possible = np.where(rows == columns, inside[rows], people[rows] * people[columns])
+        possible = allowed_pairs(self.graph, reported.codes)[kinds]
         counts = (reported.count(pairs, both_ways=not directed)[kinds] for pairs in self._counted)
         joint = "to" if directed else "with"
         labels = [f"{names[a]} {joint} {names[b]}" for a, b in zip(rows, columns, strict=True)]
         return self._parity(labels, possible, *counts)
 
     def _parity(self, names: list[str], possible: np.ndarray, *counts: np.ndarray) -> Parity:
-        """Compare kinds of pair, over every pair that was not linked yet."""
+        """Compare kinds of pair, over every allowed pair that was not linked yet."""
         linked, suggested, formed, accepted = counts
         rates = Rates.of(possible - linked, suggested, formed, accepted)
         bases = (possible - linked, formed, (possible - linked - formed) * self.judged)
