@@ -1,9 +1,13 @@
 """With fairness off, nothing need be protected."""
 
+import json
+
 import networkx as nx
 import pytest
 
 import unbubble
+from tests.conftest import on_one_server
+from tests.support.forked import finished
 from unbubble import UnbubbleError
 
 GRAPH = unbubble.generate(400)
@@ -48,3 +52,21 @@ def test_pairs_are_scored():
 def test_what_needs_groups_says_so(function, given, message):
     with pytest.raises(UnbubbleError, match=message):
         function(GRAPH, **given)
+
+
+@on_one_server
+def test_a_job_runs_and_is_watched(neo):
+    neo.load(GRAPH)
+    config = neo.config(protected=[], fairness="off")
+    config.write_text(f'metrics_file = "m.prom"\n{config.read_text()}')
+    for arguments in (["check"], ["run"], ["run"], ["report"], ["query", "suggestions", "--id=1"]):
+        command = finished(neo.folder, *arguments, env=neo.env)
+        assert command.wait() == 0, command.err
+    status = json.loads(finished(neo.folder, "status", "--json", env=neo.env).out)
+    last = status["jobs"]["friends"]["last_published"]
+    assert last["real_offered"] == last["suggestions"] == 4000 and "q_before" not in last
+    assert "recall" in (neo.folder / "m.prom").read_text()
+    page = (neo.folder / "report.html").read_text("utf-8").partition("<body>")[2]
+    assert "No attribute is protected" in page and "Recall" in page
+    assert "ccepted modred" not in page
+    assert "protects nothing" in finished(neo.folder, "query", "modularity", env=neo.env).err
