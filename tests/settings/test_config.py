@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from unbubble import UnbubbleError
-from unbubble.jobs.init import render
+from unbubble.jobs.init.rendering import Remarks, render
 from unbubble.settings.config import Config, Connection, Job, load_config
 from unbubble.settings.validation import validated
 
@@ -26,8 +26,7 @@ def load(tmp_path):
 
 
 def test_the_shipped_config_is_what_init_writes():
-    nothing_else = {"declined": [], "other_links": [], "other_attributes": []}
-    assert render(EXAMPLE, neo4j=Connection(), **nothing_else) == TEXT
+    assert render(EXAMPLE, Connection(), Remarks()) == TEXT
     assert load_config(SHIPPED).jobs == {"friends": EXAMPLE.changed({"schedule": "0 2 * * *"})}
 
 

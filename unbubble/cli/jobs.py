@@ -29,17 +29,17 @@ def init(
     **given: Any,
 ) -> None:
     """Inspect a database and write a starting config. The password comes from NEO4J_PASSWORD."""
-    from unbubble.jobs.nightly.check import name_values
-
-    drafted = unbubble.init(config, label=label, protected=protected, force=force, **given)
-    job = drafted.job
-    lines = [
-        f"Wrote {config}: {job.label} nodes, by their {job.key}, linked by "
-        f"{job.relationships[0]}, with {job.protected[0]} protected. These are guesses."
-    ]
-    if refusals := name_values(drafted.refusals):
-        lines.append(f"Under `declined`, as they look like a refusal: {refusals}.")
-    say([*lines, f"Read the file, then run: unbubble check --config {config}"])
+    with working():
+        drafted = unbubble.init(config, label=label, protected=protected, force=force, **given)
+    first = "Settle what is under `undecided` in" if drafted.undecided else "Read"
+    say(
+        [
+            f"Wrote {config}. These are guesses:",
+            *drafted.guesses,
+            *(f"Undecided: {question}" for question in drafted.undecided),
+            f"{first} the file, then run: unbubble check --config {config}",
+        ]
+    )
 
 
 def check(job: o.JobName = None, config: o.ConfigFile = o.DEFAULT_CONFIG) -> None:

@@ -66,10 +66,10 @@ def _ends(name: str, texts: list[str]) -> np.ndarray:
     try:
         return np.tile(parsed(name, texts)[0], (2, 1))
     except UnbubbleError:
-        return np.array([_band(text) for text in texts]).T
+        return np.array([band_ends(text) for text in texts]).T
 
 
-def _band(text: str) -> tuple[float, float]:
+def band_ends(text: str) -> tuple[float, float]:
     if not (band := _BAND.fullmatch(text)):
         return math.nan, math.nan
     first = float(band["first"])

@@ -9,7 +9,7 @@ from unbubble.connector.neo4j.preflight import Census, preflight
 from unbubble.connector.neo4j.reader import read_graph
 from unbubble.graph.attribute.checks import require_usable
 from unbubble.jobs.nightly.ownership import require_own
-from unbubble.jobs.statistics.small_counts import few
+from unbubble.jobs.statistics.small_counts import name_values
 from unbubble.jobs.suggest.cluster import workers
 from unbubble.jobs.suggest.fitting import reranker_of
 from unbubble.jobs.suggest.resources import Needs, require_room
@@ -58,15 +58,3 @@ def check_in_full(database: Database, name: str, job: Job) -> Readiness:
     suggestions = graph.n * min(job.top_k, graph.n - 1) * job.suggest
     nodes = job.keep_runs + _OTHER_NODES
     return Readiness(graph.n, graph.edges.size, needs, nodes, suggestions, census.warnings)
-
-
-def name_values(holders: dict[str, int]) -> str:
-    """Name the values that enough people hold, and only count the others.
-
-    >>> name_values({"Rather not say": 10, "not saying, ask my wife": 1})
-    "'Rather not say', 1 held by too few people to show"
-    """
-    shown = [repr(value) for value, people in holders.items() if not few(people)]
-    if rare := len(holders) - len(shown):
-        shown.append(f"{rare} held by too few people to show")
-    return ", ".join(shown)

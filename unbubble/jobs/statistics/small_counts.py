@@ -28,6 +28,18 @@ def few(people: float) -> bool:
     return 0 < people < FEWEST_PEOPLE
 
 
+def name_values(holders: dict[str, int]) -> str:
+    """Name the values that enough people hold, and only count the others.
+
+    >>> name_values({"Rather not say": 10, "not saying, ask my wife": 1})
+    "'Rather not say', 1 held by too few people to show"
+    """
+    shown = [repr(value) for value, people in holders.items() if not few(people)]
+    if rare := len(holders) - len(shown):
+        shown.append(f"{rare} held by too few people to show")
+    return ", ".join(shown)
+
+
 class Coverage(NamedTuple):
     """Numbers of people. None stands for a few."""
 

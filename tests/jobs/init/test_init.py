@@ -39,7 +39,9 @@ def check_and_run(neo, key):
 
 def test_a_plain_network(neo):
     neo.load(GRAPH)
-    assert "Person nodes, by their id, linked by KNOWS, with gender protected" in init(neo).out
+    said = init(neo).out
+    for guess in ("120 Person nodes, by their id", "Links: KNOWS", "`protected`: gender"):
+        assert guess in said
     check_and_run(neo, "id")
     first = written_job(neo)
     assert init(neo, "--force").wait() == 0
@@ -61,7 +63,7 @@ def test_followers_blocks_refusals_and_other_things(neo):
     assert (job.label, job.key, job.protected) == ("User", "userId", ["gender"])
     assert (job.relationships, job.directed, job.exclude) == (["FOLLOWS"], True, ["BLOCKED"])
     assert job.declined == ["N/A", "Prefer not to say"]
-    assert "tags" not in (neo.folder / "config.toml").read_text()
+    assert '# properties = ["tags"]' in (neo.folder / "config.toml").read_text()
     assert min(row["target"] for row in check_and_run(neo, "userId")[119]) >= 60
 
 
@@ -88,12 +90,20 @@ def test_guesses_can_be_overruled_and_a_config_is_not_lost(neo):
 
 
 @pytest.mark.parametrize(
+    "others", ["", ", nick: 'n' + p.id, team: p.id % 3", ", sex: ['f', 'Refused'][p.id % 2]"]
+)
+def test_with_nothing_to_protect_fairness_is_off(neo, others):
+    neo.load(GRAPH)
+    neo.query(f"MATCH (p:Person) SET p = {{id: p.id{others}}}")
+    assert "`fairness`: off" in init(neo).out
+    assert (written_job(neo).protected, written_job(neo).fairness) == ([], "off")
+    check_and_run(neo, "id")
+
+
+@pytest.mark.parametrize(
     ("change", "arguments", "message"),
     [
         ("DETACH DELETE p", [], "Load the graph first"),
-        ("SET p = {id: p.id}", [], "Pass --protected"),
-        ("SET p = {id: p.id, age: 15 + p.id % 9, nick: 'n' + p.id}", [], "Pass --protected"),
-        ("SET p = {id: p.id, sex: ['f', 'Refused'][p.id % 2]}", [], "Pass --protected"),
         ("SET p.x = 1", ["--label", "Persons"], "Did you mean 'Person'?"),
         ("SET p.x = 1", ["--protected", "Gender"], "Did you mean 'gender'?"),
     ],

@@ -1,0 +1,2 @@
+MATCH (p:{{label}})
+RETURN {{counts}}
