@@ -11,6 +11,7 @@ from tests.docs.pages import DOCS, PAGES, holding, name_of, snippets
 from tests.support.forked import succeeded
 from tests.support.operating import GRAPH
 from unbubble.cli import app
+from unbubble.settings.config import load_config
 
 
 def commands(page):
@@ -25,6 +26,13 @@ ON_FILES = [words for page in DOCS.glob("*.md") for words in commands(page) if "
 def test_python(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     exec("".join(snippets(page, "python")), {})
+
+
+@pytest.mark.parametrize("page", holding("toml"), ids=name_of)
+def test_configs(page, tmp_path):
+    for snippet in snippets(page, "toml"):
+        (tmp_path / "config.toml").write_text(snippet, "utf-8")
+        assert load_config(tmp_path / "config.toml").jobs
 
 
 def test_cypher(neo):
