@@ -16,6 +16,7 @@ from distributed import Client, LocalCluster
 
 import unbubble
 from tests.jobs.suggest.test_suggest import assert_same
+from tests.support.clubs import community, with_newcomers
 from unbubble import UnbubbleError
 from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.jobs.suggest.cluster import workers
@@ -46,6 +47,13 @@ def test_the_output_equals_the_local_one(client):
         remote = unbubble.suggest(GRAPH, **options, dask=client.scheduler.address)
         assert sum(finished(client).values()) > before + 10
         assert_same(remote, unbubble.suggest(GRAPH, **options))
+
+
+def test_signals_and_memberships_give_the_local_output(client):
+    graph = with_newcomers(community())[0]
+    remote = unbubble.suggest(graph, fairness="off", dask=client.scheduler.address)
+    assert remote.model.predictor.correction is not None
+    assert_same(remote, unbubble.suggest(graph, fairness="off"))
 
 
 def test_a_killed_worker_changes_nothing(client):

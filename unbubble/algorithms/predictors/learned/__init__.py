@@ -6,8 +6,9 @@
     candidates.py  whom to score for a person
     features.py    what is known of each pair
     network.py     the model, and losses.py what it minimises
-    scoring.py     the loops over people
+    scoring.py     the loops over people, which scorer.py offers for one graph
     temporal/      with time: more candidates and features, and training on windows of history
+    affinities.py  with signals or memberships: a second network, which correction.py trains
 
 Each person's work is local, so time and memory are near linear in the edges. Training takes a
 sample of fixed size. No protected attribute is read.
@@ -23,21 +24,21 @@ import numpy as np
 
 from unbubble.algorithms.holdout.splits import REHEARSAL_SHARE, TrainingSet, hide_edges
 from unbubble.algorithms.holdout.windows import windows
-from unbubble.algorithms.lists.candidates import Candidates, Quota
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
+from unbubble.algorithms.predictors.learned.affinities import CorrectedScorer, Correction
 from unbubble.algorithms.predictors.learned.context import Context, prepare
+from unbubble.algorithms.predictors.learned.correction import rehearse_correction
 from unbubble.algorithms.predictors.learned.losses import LogLoss
-from unbubble.algorithms.predictors.learned.network import Network, apply, train
+from unbubble.algorithms.predictors.learned.network import Network, train
+from unbubble.algorithms.predictors.learned.scorer import LinkScorer
 from unbubble.algorithms.predictors.learned.scoring import (
-    best_candidates,
     described_pairs,
     proposed_pairs,
 )
-from unbubble.algorithms.predictors.learned.temporal.history import History
 from unbubble.algorithms.predictors.learned.temporal.training import train_on_windows
 from unbubble.graph import Graph
 from unbubble.graph.hashing import pair_draws, sample_people
-from unbubble.runtime.blocks import map_blocks, map_rows
+from unbubble.runtime.blocks import map_blocks
 
 # People are sampled until their hidden links number about this many.
 _TRAINING_LINKS, _MOST_TRAINING_PEOPLE = 60_000, 20_000
@@ -48,6 +49,8 @@ _SHUFFLE = 11
 @dataclass(frozen=True)
 class Learned(LinkPredictor):
     network: Network | None = field(default=None, kw_only=True, repr=False)
+    correction: Correction | None = field(default=None, kw_only=True, repr=False)
+    """What signals and memberships add, if the graph has any that are relevant."""
     alternatives = (
         "resource-allocation",
         "adamic-adar",
@@ -70,8 +73,10 @@ class Learned(LinkPredictor):
             # Only the windows that keep links back are likely to be scored.
             ready = [prepare(t.graph) for t in takewhile(lambda t: t.share < 1, training_sets)]
             network = train_on_windows(training_sets, ready, self.seed)
-        scorers = (_Scorer(g, *(ready.pop(0) if ready else prepare(g)), network) for g in graphs)
-        return replace(self, network=network), scorers
+        scorers = (LinkScorer(g, *(ready.pop(0) if ready else prepare(g)), network) for g in graphs)
+        fit = partial(_on_links, network)
+        correction, corrected = rehearse_correction(training_sets, scorers, fit, self.seed)
+        return replace(self, network=network, correction=correction), corrected
 
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
         if examples is not None:
@@ -79,7 +84,8 @@ class Learned(LinkPredictor):
         if self.network is None:
             splits = windows(graph, self.seed) or hide_edges(graph, self.seed)
             return self.rehearse([split.training for split in splits])[0].fit(graph)
-        return _Scorer(graph, *prepare(graph), self.network)
+        scorer = _on_links(self.network, graph)
+        return CorrectedScorer.of(scorer, self.correction) if self.correction else scorer
 
     def _fit_to_examples(self, graph: Graph, examples: Examples) -> Scorer:
         prepared = prepare(graph)
@@ -90,13 +96,17 @@ class Learned(LinkPredictor):
             pairs = (sources[order], targets[order])
             draws = pair_draws(graph, *pairs, self.seed, _SHUFFLE + way)
             parts.append((draws, described_pairs(*prepared, *pairs), examples.labels[order]))
-        return _Scorer(graph, *prepared, self._trained(parts), symmetric=not graph.directed)
+        return LinkScorer(graph, *prepared, self._trained(parts), symmetric=not graph.directed)
 
     def _trained(self, parts: list[tuple[np.ndarray, ...]]) -> Network:
         draws, features, labels = map(np.concatenate, zip(*parts, strict=True))
         parts.clear()
         order = np.argsort(draws, kind="stable")
         return train(features.take(order, axis=0), LogLoss(labels[order]), self.seed)
+
+
+def _on_links(network: Network, graph: Graph) -> LinkScorer:
+    return LinkScorer(graph, *prepare(graph), network)
 
 
 def _training_rows(
@@ -128,29 +138,3 @@ def _described_candidates(
 ) -> tuple[np.ndarray, ...]:
     pairs = proposed_pairs(context, None, newcomers, people)
     return *pairs, described_pairs(context, None, *pairs, newcomers)
-
-
-@dataclass(eq=False)
-class _Scorer(Scorer):
-    graph: Graph
-    context: Context
-    history: History | None
-    network: Network
-    symmetric: bool = False
-    """Whether a pair's score is the mean of those from its two ends."""
-
-    def block(self, quota: Quota, people: np.ndarray) -> Candidates:
-        return best_candidates(self.context, self.history, self.network, quota, people)
-
-    def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        forward = self._one_way(sources, targets)
-        return (forward + self._one_way(targets, sources)) / 2 if self.symmetric else forward
-
-    def _one_way(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        def work(rows: np.ndarray) -> tuple[np.ndarray]:
-            chances = np.empty(len(rows))
-            features = described_pairs(self.context, self.history, sources[rows], targets[rows])
-            apply(self.network, features, chances)
-            return (chances,)
-
-        return map_rows(work, np.argsort(sources, kind="stable"), local=True)[0]
