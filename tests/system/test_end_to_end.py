@@ -29,6 +29,8 @@ def test_the_demo_runs_and_ignores_other_databases():
     assert len(re.findall(r"^  1\. person \d+ ", done.stdout, re.MULTILINE)) == 3
     assert "Accepted modred is" in done.stdout
     assert "with decoupled" in done.stdout
+    # The write drops any pair that the rules forbid, so none was made.
+    assert "Made 6,000 suggestions" in done.stdout and " 6,000 written" in done.stderr
 
 
 @on_one_server
