@@ -64,7 +64,7 @@ def test_the_rules_are_exactly_the_application_s(neo, name):
     said = "\n".join(draft.guesses)
     assert f"Minors: {sum(p.minor is True for p in people)} people" in said
     assert f"in no list: {sum(p.opted_out is True for p in people)} people" in said
-    assert f"{len({p for pair in pending for p in pair})} people have others" in said
+    assert f"Others join {len({p for pair in pending for p in pair})} people" in said
 
 
 @pytest.fixture
@@ -271,6 +271,12 @@ def test_what_is_said_by_other_nodes(neo, ring):
     neo.query("MATCH (a {id: 7}), (b:Person {id: 9}) CREATE (a)-[:MADE]->(:Block)-[:AT]->(b)")
     (question,) = drafted(neo).undecided
     assert "'Block' seems to hold blocks" in question
+
+
+@on_one_server
+def test_a_stray_link_does_not_undo_a_tenant(neo, ring):
+    neo.query("MATCH (a:Person {id: 0}), (b:Person {id: 1}) CREATE (a)-[:KNOWS]->(b)")
+    assert ring("companyId", lambda id: id % 2).job.within == ["companyId"]
 
 
 @on_one_server

@@ -51,7 +51,7 @@ class Plan:
             rules = self.ask(relationships.standing(links))
             for rule in rules:
                 failing = self._having(links.type, f"NOT coalesce({rule.expression}, false)")
-                text = f"{links.type} is a link only if {rule.expression}; {failing} have others."
+                text = f"{links.type} is a link only if {rule.expression}. Others join {failing}."
                 self._say("where", text, rule)
             if rules:
                 self.where[links.type] = " AND ".join(rule.expression for rule in rules)
@@ -104,7 +104,12 @@ class Plan:
         chosen = named or next((c.name for c in own if attributes.looks_protected(c)), None)
         self.remarks.other_attributes.extend(c.name for c in own if c.name != chosen)
         for column in groupings:
-            if column.source == "node" and column.words & (names.PROTECTED | names.TRAIT):
+            is_stable = "elementId(" not in column.expression
+            if (
+                column.source == "node"
+                and is_stable
+                and column.words & (names.PROTECTED | names.TRAIT)
+            ):
                 name = self._unused(column.name.split()[0].lower())
                 self.remarks.computed.setdefault(name, column.expression)
         if not chosen:

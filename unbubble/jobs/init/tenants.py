@@ -15,7 +15,7 @@ from unbubble.jobs.init.attributes import looks_protected
 from unbubble.jobs.init.guesses import Column, Finding, Question, Rule
 from unbubble.jobs.init.sampling import Sample
 
-_HARDLY_EVER, _SELDOM = 0.05, 0.25
+_STRAYS, _HARDLY_EVER, _SELDOM = 0.01, 0.05, 0.25
 # How many links would have to cross by chance: to ask, and to decide without a telling name.
 _SOME_EVIDENCE, _STRONG_EVIDENCE = 8, 100
 _IDENTIFIERS = n.FILLER | {"ids", "uuid", "guid", "key", "name", "slug", "ref", "no", "number"}
@@ -56,7 +56,7 @@ def _judge(column: Column, crossing: int, by_chance: float, *, is_first: bool) -
     is_one, may_be_one = {
         _Named.TENANT: (ratio <= _SELDOM or by_chance < _SOME_EVIDENCE, True),
         _Named.ORGANIZATION: (ratio <= _HARDLY_EVER, ratio <= _SELDOM),
-        _Named.COMMUNITY: (not crossing, ratio <= 2 * _HARDLY_EVER),
+        _Named.COMMUNITY: (ratio <= _STRAYS, ratio <= 2 * _HARDLY_EVER),
         _Named.NOTHING: (not crossing and by_chance >= _STRONG_EVIDENCE, ratio <= _HARDLY_EVER),
         _Named.TRAIT: (False, ratio <= _HARDLY_EVER),
     }[named]
