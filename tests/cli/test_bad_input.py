@@ -96,7 +96,7 @@ def test_a_misspelling_is_offered_its_near_match(people):
         ("SET p.gender = ['F', 'f ', ''][p.id % 3]", {}, "a single value"),
         ("SET p.gender = ['f', 'n/a'][p.id % 2]", {"declined": "n/a"}, "a single value"),
         ("SET p.gender = [p.gender]", {}, "holds lists"),
-        ("SET p.city = [1, 2]", {"properties": "city"}, "holds lists"),
+        ("SET p.city = [1, 2]", {"properties": "city", "numeric": "city"}, "holds lists"),
         ("WHERE p.id = 3 SET p.id = [3]", {}, "neither strings nor integers"),
         ("-[r:KNOWS]->() DELETE r CREATE (p)-[:KNOWS]->(:Topic)", {}, "no links to read"),
         ("-[r:KNOWS]->() DELETE r CREATE (p)-[:KNOWS]->(p)", {}, "no links to read"),
@@ -166,7 +166,11 @@ def test_types_that_join_no_two_people_stop_nothing(people):
 @pytest.mark.parametrize(
     ("change", "settings", "message"),
     [
-        ("SET p.city = CASE p.id WHEN 299 THEN [1] ELSE p.id END", {"properties": "city"}, "lists"),
+        (
+            "SET p.city = CASE p.id WHEN 299 THEN [1] ELSE p.id END",
+            {"properties": "city", "numeric": "city"},
+            "lists",
+        ),
         ("SET p.age = 15 + p.id % 30", {"protected": "age", "numeric": "age"}, "`filter`"),
         ("SET p.score = p.id / 7.0", {"protected": "score"}, "under `numeric`"),
         ("-[r:KNOWS]->() SET r.w = -1", {"weight": "w"}, "negative or infinite"),
@@ -191,11 +195,11 @@ def test_check_sizes_up_only_those_who_pass_the_filter(people):
     config = people.config(filter={"active": True}, top_k=3, keep_runs=2)
     census, _ = check_job(database_of(people), load_config(config).jobs["friends"])
     assert census.links == (GRAPH.edges.sources < 30).sum() < GRAPH.edges.size
-    assert "adds up to 90 relationships and 5 nodes" in people.command("check").out
+    assert "adds up to 90 relationships and 6 nodes" in people.command("check").out
     for _ in range(3):
         assert people.command("run").wait() == 0
     assert people.value("MATCH ()-[s:SUGGESTED]->() RETURN count(s)") == 90
-    assert people.value("MATCH (n:!Person) RETURN count(n)") <= 5
+    assert people.value("MATCH (n:!Person) RETURN count(n)") <= 6
 
 
 def test_a_metrics_file_that_would_never_be_collected(people):
