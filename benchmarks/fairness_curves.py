@@ -87,7 +87,9 @@ def curves_of(school: str, repeats: int) -> Curves:
     graph, runs = load(school, "year"), defaultdict(lambda: defaultdict(list))
     for seed in range(repeats):
         rest, hidden = hide_from_job(graph, seed)
-        settings = Settings(protected="year", predictor="learned", top_k=K, seed=seed)
+        settings = Settings(
+            protected="year", public="year", predictor="learned", top_k=K, seed=seed
+        )
         for method, setting, pairs in suggestions(rest, settings):
             accuracy, attributes = judge_lists(rest, pairs, hidden)
             year = [attributes["year"][key] for key in ("q_today", "q_accepted", "accepted_modred")]

@@ -37,7 +37,7 @@ WITH p MATCH (town:Town {number: p.id % 3}), (club:Club {number: p.id / 60})
 CREATE (p)-[:LIVES_IN]->(town), (p)<-[:HAS_MEMBER {left: p.id % 10 = 9}]-(club)
 WITH p MATCH (q:Person {id: p.id + 2})
 FOREACH (_ IN CASE p.id % 4 WHEN 0 THEN [1] ELSE [] END |
-  CREATE (p)-[:BLOCKED {lifted: p.id % 8 = 0}]->(q))
+  CREATE (p)-[:BLOCKED {lifted: CASE WHEN p.id % 16 <> 4 THEN p.id % 8 = 0 END}]->(q))
 CREATE (p)-[:MESSAGED {at: $now + p.id}]->(q), (p)-[:MESSAGED {at: $now + p.id + 500}]->(q)
 WITH count(*) AS made
 MATCH (a)-[r:KNOWS]->(b)

@@ -14,16 +14,16 @@ def value(job: Job, name: str, person: str) -> str:
     return f"{person}.{quoted(name)}"
 
 
-def passes(job: Job, types: Iterable[str], link: str) -> str | None:
+def passes(job: Job, types: Iterable[str], link: str, *, if_null: bool = False) -> str | None:
     """Test a relationship, of one of the types, by its type's `where`. None if none has any."""
     types = list(dict.fromkeys(types))
     tests = {name: bound(job.where[name], "r", link) for name in types if name in job.where}
     if not tests:
         return None
     if len(types) == 1:
-        return f"coalesce({tests[types[0]]}, false)"
+        return f"coalesce({tests[types[0]]}, {literal(if_null)})"
     cases = " ".join(f"WHEN {literal(name)} THEN {test}" for name, test in tests.items())
-    return f"coalesce(CASE type({link}) {cases} ELSE true END, false)"
+    return f"coalesce(CASE type({link}) {cases} ELSE true END, {literal(if_null)})"
 
 
 def relationship(job: Job, types: list[str], link: str) -> str:

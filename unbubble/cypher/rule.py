@@ -70,7 +70,8 @@ def barrier(job: Job, a: str, b: str, *, outgoing: bool = False) -> str:
     A dismissal counts unless it is for another job of the same config, so it outlives a rename.
     """
     types = dict.fromkeys([*job.exclude, "DISMISSED"])
-    tests = [passes(job, types, "bar") or "true"]
+    # A block holds unless its `where` says that it does not.
+    tests = [passes(job, types, "bar", if_null=True) or "true"]
     if others := job.origin.other_jobs:
         theirs = f"type(bar) = 'DISMISSED' AND bar.job IN {literal(others)}"
         tests.append(f"NOT coalesce({theirs}, false)")
