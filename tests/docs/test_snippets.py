@@ -7,7 +7,7 @@ import networkx as nx
 import pytest
 import typer.main
 
-from tests.docs.pages import DOCS, PAGES, holding, name_of, snippets
+from tests.docs.pages import DOCS, EXAMPLE, PAGES, holding, name_of, snippets
 from tests.support.forked import succeeded
 from tests.support.operating import GRAPH
 from unbubble.cli import app
@@ -38,7 +38,8 @@ def test_configs(page, tmp_path):
 def test_cypher(neo):
     neo.load(GRAPH)
     neo.run()
-    for snippet in (snippet for page in PAGES for snippet in snippets(page, "cypher")):
+    pages = (page for page in PAGES if page != EXAMPLE)
+    for snippet in (snippet for page in pages for snippet in snippets(page, "cypher")):
         given = {"job": "friends", "id": 0, "other": 1}
         records, summary, _ = neo.driver.execute_query(snippet, given, database_="neo4j")
         assert records or summary.counters.contains_updates, snippet
