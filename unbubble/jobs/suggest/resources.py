@@ -19,6 +19,8 @@ _PREDICTOR = {
 }
 # `learned` trains on the candidates of a sample of people, and works harder on a small graph.
 _SAMPLED_PEOPLE, _BYTES_PER_SAMPLED, _SECONDS_PER_SAMPLED = 20_000, 20_000, 1e-4
+# With time it also learns from windows of history: multiples of its memory and of its time.
+_TIMED_BYTES, _TIMED_SECONDS = 1.4, 2.5
 
 
 @dataclass(frozen=True)
@@ -36,9 +38,12 @@ def estimate(people: int, links: int, settings: Settings) -> Needs:
     sampled = min(people, _SAMPLED_PEOPLE) * (settings.predictor == "learned")
     held = links * _BYTES_PER_LINK + people * (per_person + candidates * _BYTES_PER_CANDIDATE)
     core_seconds = (links * link_time + people * person_time * k / 10) / 1e6
+    seconds = sampled * _SECONDS_PER_SAMPLED + core_seconds / threads()
+    if settings.predictor == "learned" and settings.time not in (None, "off"):
+        held, seconds = held * _TIMED_BYTES, seconds * _TIMED_SECONDS
     return Needs(
         _BASE_BYTES + max(held, sampled * _BYTES_PER_SAMPLED),
-        _BASE_SECONDS + sampled * _SECONDS_PER_SAMPLED + core_seconds / threads(),
+        _BASE_SECONDS + seconds,
         people * k / _WRITES_PER_SECOND,
     )
 

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unbubble.algorithms.predictors.affinity.base import ranks
 from unbubble.algorithms.predictors.learned.nearest import Nearest, find_nearest
 from unbubble.algorithms.predictors.learned.temporal.history import History, history_of
 from unbubble.graph import Graph
@@ -68,7 +69,7 @@ def prepare(graph: Graph) -> tuple[Context, History | None]:
 def _weight_and_direction(graph: Graph) -> list[np.ndarray]:
     edges = graph.edges
     # Ranks make a weight's unit irrelevant.
-    values = [_ranks(edges.weights, 0.5)] if edges.weights is not None else []
+    values = [ranks(edges.weights, edges.size, 0.5)] if edges.weights is not None else []
     if not values and not graph.directed:
         return []
     slots = np.repeat(np.arange(graph.n) << 32, graph.degrees) | graph.neighbors.indices
@@ -86,12 +87,6 @@ def _weight_and_direction(graph: Graph) -> list[np.ndarray]:
         for place in places:
             feature[place] = value
     return features
-
-
-def _ranks(values: np.ndarray, missing: float) -> np.ndarray:
-    known = np.sort(values[~np.isnan(values)])
-    middle = np.searchsorted(known, values, "left") + np.searchsorted(known, values, "right")
-    return np.where(np.isnan(values), missing, middle / (2 * len(known) + 1))
 
 
 def _peers(graph: Graph, order: np.ndarray) -> Peers:
@@ -113,5 +108,5 @@ def _peers(graph: Graph, order: np.ndarray) -> Peers:
 def _encoded(attribute: Attribute) -> tuple[np.ndarray, np.ndarray | float]:
     if attribute.numbers is None:
         return attribute.codes, 0
-    ranks = _ranks(attribute.numbers, 0)
-    return (ranks * 16).astype(np.int32), ranks
+    places = ranks(attribute.numbers, len(attribute.numbers), 0)
+    return (places * 16).astype(np.int32), places
