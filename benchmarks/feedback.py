@@ -1,4 +1,4 @@
-"""A simulated month of a job in service: python -m benchmarks.feedback [GRAPH ATTRIBUTE]
+"""A simulated month of a job in service: python -m benchmarks.feedback GRAPH [ATTRIBUTE]
 
 The newest tenth of a real graph's links arrive unaided, a share each night. People also accept some
 suggestions that they would never have found. The last run's own figures are then set beside what
@@ -68,9 +68,12 @@ def table(whole: Graph, settings: Settings, nights: int) -> Iterator[list[str]]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("graph", nargs="?", default="highschool-2013")
-    parser.add_argument("attribute", nargs="?", default="class")
+    parser.add_argument("graph")
+    parser.add_argument("protected", nargs="*")
+    parser.add_argument("--predictor", default="learned")
     parser.add_argument("--nights", type=int, default=30)
     given = parser.parse_args()
-    graph = load(given.graph, given.attribute, time="timestamp")
-    print_markdown(table(graph, Settings(protected=given.attribute), given.nights))
+    graph = load(given.graph, *given.protected, time="timestamp")
+    fairness = "modred" if given.protected else "off"
+    settings = Settings(protected=given.protected, predictor=given.predictor, fairness=fairness)
+    print_markdown(table(graph, settings, given.nights))

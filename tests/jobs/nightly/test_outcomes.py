@@ -125,7 +125,11 @@ def test_a_job_is_not_graded_on_the_links_that_it_caused(neo):
     links = 0
     for night in (1, 2):
         links += accept(neo, every=9)[1].number_of_edges()
-        neo.query("MATCH ()-[r:KNOWS]->() WHERE r.at IS NULL SET r.at = $at", at=1009 + night)
+        # Each has a time of its own, or they would be taken for a migration.
+        neo.query(
+            "MATCH (a)-[r:KNOWS]->(b) WHERE r.at IS NULL SET r.at = $at + (a.id + b.id) / 1e3",
+            at=1009 + night,
+        )
         summary = neo.run(**options, dry_run=night == 2).summary
         assert summary.recall.value == pytest.approx(first.value, abs=0.01)
         assert summary.notes[0].startswith(f"{links:,} of the links")

@@ -119,6 +119,12 @@ class LocalServer:
                 self._preloaded = False
         return self
 
+    def stop(self) -> None:
+        """Shut down cleanly, which takes Neo4j some seconds, and keep the data."""
+        if self._process:
+            self._process.terminate()
+            self._wait()
+
     def kill(self) -> None:
         """End the server as a crash would, and keep the data."""
         if self._process:
