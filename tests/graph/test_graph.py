@@ -3,7 +3,7 @@ import pytest
 
 from tests.support.graphs import random_graph, to_networkx
 from unbubble import UnbubbleError
-from unbubble.algorithms.holdout.splits import hide_edges
+from unbubble.algorithms.holdout.splits import hide_edges, hide_future
 from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.graph.attribute import Attribute
@@ -86,9 +86,9 @@ def test_an_edge_keeps_its_role_when_others_go():
 def test_the_newest_edges_are_hidden_when_there_are_times():
     graph = generate(300)
     times = np.random.default_rng(0).random(graph.edges.size)
-    (split,) = hide_edges(graph.with_edges(graph.edges._replace(times=times)), seed=0, folds=5)
+    split = hide_future(graph.with_edges(graph.edges._replace(times=times)), seed=0)
     assert split.hidden.times.min() > split.graph.edges.times.max()
-    assert split.hidden.size == pytest.approx(graph.edges.size / 20, abs=1)
+    assert split.hidden.size == pytest.approx(graph.edges.size / 10, abs=1)
 
 
 @pytest.mark.parametrize("seed", range(5))

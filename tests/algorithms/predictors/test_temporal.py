@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 
 import unbubble
@@ -18,6 +19,7 @@ from unbubble.algorithms.predictors.learned.scoring import described_pairs
 from unbubble.algorithms.predictors.learned.temporal import history, people, timeline, walks
 from unbubble.graph import Edges, Graph
 from unbubble.graph.rules import Rules
+from unbubble.runtime import blocks
 
 
 def passing_through(n=600, rows=8000):
@@ -167,3 +169,38 @@ def test_with_time_an_alternative_must_win_beyond_noise(future, lost, chosen):
     hit = np.argwhere(links.contains_rows(targets))[:lost]
     targets[*hit.T] = hit[:, 0]
     assert best_alternative(["jaccard"], [Trial(Pool(graph, targets, scores), links)], 10) in chosen
+
+
+@pytest.mark.slow
+def test_with_every_other_feature_neither_row_order_nor_blocks_show(monkeypatch):
+    events, rng = passing_through(rows=4000).events, np.random.default_rng(0)
+    edges = pl.DataFrame(
+        {
+            "source": events.sources,
+            "target": events.targets,
+            "time": (events.times * 500).round(),
+            "weight": rng.integers(1, 4, events.size),
+        }
+    )
+    columns = {name: rng.choice(["a", "b", ""], 600) for name in ("side", "team", "town")}
+    nodes = pl.DataFrame({"id": np.arange(600), "tenant": np.arange(600) % 5 == 0, **columns})
+
+    def table(seed):
+        shuffled = (x.sample(fraction=1, shuffle=True, seed=seed) for x in (nodes, edges))
+        result = unbubble.suggest(
+            unbubble.Files(*shuffled),
+            protected=["side", "team"],
+            properties="town",
+            within="tenant",
+            weight="weight",
+            directed=True,
+            infer="one-hop",
+        )
+        assert (result.summary.predictor, result.summary.on_history) == ("learned", True)
+        return result.suggestions.table()
+
+    first = table(0)
+    monkeypatch.setattr(blocks, "_SMALLEST_BLOCK", 7)
+    monkeypatch.setattr(blocks, "threads", lambda: 3)
+    np.testing.assert_equal(table(1), first)
+    assert ((first["source"] % 5 == 0) == (first["target"] % 5 == 0)).all()
