@@ -32,7 +32,7 @@ def main() -> None:
         parser.error(f"set UNBUBBLE_DATA (docs/research/data.md) and choose from {QUICK + SLOW}")
     print_markdown([["Work", "Peer", "Ours, s", "Peer, s", "Ratio", "Target", "Note"]], end="")
     for suite in given.suites or QUICK + SLOW * given.all:
-        for row in import_module(f"benchmarks.{suite}").measure():
+        for row in import_module(f"benchmarks.speed.{suite}").measure():
             print("|", " | ".join(cells(row)), "|", flush=True)
 
 

@@ -88,7 +88,7 @@ class _Board:
         """Make the `count` best swaps."""
         totals, depth = self._totals(), min(count, int(self.chosen.sum(axis=1).max()))
 
-        def offers(rows: np.ndarray) -> tuple[np.ndarray, ...]:
+        def best_swaps(rows: np.ndarray) -> tuple[np.ndarray, ...]:
             changes, scores, chosen = (
                 self._changes(totals, rows),
                 self.scores[rows],
@@ -99,7 +99,7 @@ class _Board:
             loss = np.take_along_axis(scores, out, 1) - np.take_along_axis(scores, into, 1)
             return saved + added, loss, out, into
 
-        changes, losses, out, into = map_rows(offers, np.arange(len(self.chosen)), local=True)
+        changes, losses, out, into = map_rows(best_swaps, np.arange(len(self.chosen)), local=True)
         change, best = _lowest(changes.reshape(1, -1), losses.reshape(1, -1), count)
         rows, places = np.unravel_index(best[change < 0], changes.shape)
         leaving, coming = (rows, out[rows, places]), (rows, into[rows, places])

@@ -11,7 +11,7 @@ from unbubble.connector.files.reader import read_graph
 from unbubble.graph import Edges, Graph
 
 _RECIPE = sha256(Path(synthetic.__file__).read_bytes()).hexdigest()[:8]
-CACHE = Path(__file__).with_name(".cache") / f"graphs-{_RECIPE}"
+CACHE = Path(__file__).parents[1] / ".cache" / f"graphs-{_RECIPE}"
 
 
 def generated_files(n: int, *, hub: bool = False) -> tuple[Path, Path]:

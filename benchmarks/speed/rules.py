@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from benchmarks.database import run
 from benchmarks.datasets import load
 from benchmarks.harness import Row
 from benchmarks.peers import plain
+from benchmarks.speed.database import run
 from unbubble.connector.local_server.server import LocalServer
 
 MODEL = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from benchmarks.files import on_files
-from benchmarks.graphs import generated_files
 from benchmarks.harness import Row
-from benchmarks.scaling import grown, growth
+from benchmarks.speed.files import on_files
+from benchmarks.speed.graphs import generated_files
+from benchmarks.speed.scaling import grown, growth
 from unbubble.algorithms.predictors.learned import Learned
 
 PEOPLE = 10_000_000

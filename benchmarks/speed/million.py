@@ -9,10 +9,10 @@ from threading import Timer
 
 from neo4j.exceptions import DriverError
 
-from benchmarks.database import run
-from benchmarks.graphs import generated
 from benchmarks.harness import Row
 from benchmarks.peers import gds
+from benchmarks.speed.database import run
+from benchmarks.speed.graphs import generated
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.graph import Graph
 

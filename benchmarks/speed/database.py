@@ -13,10 +13,10 @@ import numpy as np
 import tomli_w
 
 from benchmarks.datasets import load
-from benchmarks.graphs import without
 from benchmarks.harness import Finished, Row, best_of, unbubble
 from benchmarks.peers import gds, plain
-from benchmarks.scoring import top_ten
+from benchmarks.speed.graphs import without
+from benchmarks.speed.scoring import top_ten
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease

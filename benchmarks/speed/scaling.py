@@ -8,8 +8,8 @@ import sys
 import time
 from collections.abc import Iterator
 
-from benchmarks.graphs import generated, generated_files
 from benchmarks.harness import Finished, Row, timed
+from benchmarks.speed.graphs import generated, generated_files
 from unbubble.algorithms.inference import METHODS
 from unbubble.algorithms.inference.calibrated import infer
 from unbubble.algorithms.lists.candidates import Quota

@@ -1,6 +1,6 @@
 """DeepWalk and FLIP: speed against gensim's skip-gram, and their accuracy.
 
-python -m benchmarks.embeddings prints the tables of docs/research/embeddings.md,
+python -m benchmarks.speed.embeddings prints the tables of docs/research/embeddings.md,
 with UNBUBBLE_DATA set.
 """
 

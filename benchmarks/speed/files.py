@@ -5,8 +5,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.datasets import files
-from benchmarks.graphs import generated_files
 from benchmarks.harness import Finished, Row, unbubble
+from benchmarks.speed.graphs import generated_files
 
 
 def measure() -> Iterator[Row]:

@@ -7,8 +7,8 @@ from scipy.sparse import csr_matrix, diags
 from sparse_dot_topn import sp_matmul_topn
 
 from benchmarks.datasets import load
-from benchmarks.graphs import generated
 from benchmarks.harness import Row, best_of
+from benchmarks.speed.graphs import generated
 from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.graph import Graph

@@ -1,0 +1,1 @@
+"""The suites of `python -m benchmarks`: time and memory, beside peers."""
