@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.graph.rules import Allowed, is_eligible
+from unbubble.graph.rules import Allowed
 from unbubble.runtime.kernels import kernel
 
 NOBODY = -1
@@ -101,15 +101,14 @@ def _low_bar(scores: np.ndarray, count: int) -> float:
 
 
 @kernel
-def drop_ineligible(allowed: Allowed, u: int, pool: np.ndarray, pool_scores: np.ndarray) -> int:
-    """Move those whom the rules let u see to the front of a pool, and return how many they are."""
-    if not allowed.restricted:
-        return len(pool)
-    size = 0
-    for i in range(len(pool)):
-        pool[size], pool_scores[size] = pool[i], pool_scores[i]
-        size += is_eligible(allowed, u, pool[i])
-    return size
+def bar_ineligible(allowed: Allowed, u: int, pool: np.ndarray, pool_scores: np.ndarray) -> None:
+    """Give a negative score to those of a pool whom the rules do not let u see."""
+    if allowed.restricted:
+        # Read outside the loop: numba counts references at each use of a tuple of arrays.
+        own, shown = allowed.sees[u], allowed.shown
+        for i in range(len(pool)):
+            if shown[pool[i]] != own:
+                pool_scores[i] = -1
 
 
 @kernel
@@ -121,7 +120,7 @@ def keep_candidates(
     targets: np.ndarray,
     scores: np.ndarray,
 ) -> None:
-    """Fill person u's empty row from a pool of distinct, allowed candidates with scores >= 0."""
+    """Fill person u's empty row from distinct candidates, passing over negative scores."""
     end = best_of(pool, pool_scores, targets[: quota.best], scores)
     if len(pool) <= quota.best:
         return

@@ -16,7 +16,7 @@ from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.lists.candidates import Candidates, Quota, drop_ineligible, keep_candidates
+from unbubble.algorithms.lists.candidates import Candidates, Quota, bar_ineligible, keep_candidates
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.predictors.hubs import Hubs, add_shared, find_hubs, offer_members
 from unbubble.graph import Graph
@@ -176,7 +176,7 @@ def _top_candidates(
             own = index.degrees[u]
             for j, degree in enumerate(_gathered(index.degrees, pool[:size])):
                 scores[j] = _jaccard(scores[j], own + degree)
-        size = drop_ineligible(allowed, u, pool[:size], scores[:size])
+        bar_ineligible(allowed, u, pool[:size], scores[:size])
         keep_candidates(quota, u, pool[:size], scores[:size], kept.targets[i], kept.scores[i])
         totals[u] = 0
         for v in row(blocked, u):

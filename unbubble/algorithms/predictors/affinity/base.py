@@ -14,11 +14,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.algorithms.lists.candidates import NOBODY, best_of
+from unbubble.algorithms.lists.candidates import NOBODY, bar_ineligible, best_of
 from unbubble.graph import Graph
 from unbubble.graph.activity import activity
 from unbubble.graph.adjacency import Adjacency, row
-from unbubble.graph.rules import NO_LIST, Allowed, is_eligible
+from unbubble.graph.rules import NO_LIST, Allowed
 from unbubble.runtime.kernels import kernel
 
 _CLOSEST = 64
@@ -154,8 +154,8 @@ def _most_reached(
         for v in row(allowed.blocked, u):
             barred_for[v] = u + 1
         for j, v in enumerate(touched[:size]):
-            free = barred_for[v] != u + 1 and is_eligible(allowed, u, v)
-            scores[j] = sums[v, 1] + sums[v, 3] if free else -1
+            scores[j] = sums[v, 1] + sums[v, 3] if barred_for[v] != u + 1 else -1
+        bar_ineligible(allowed, u, touched[:size], scores)
         best_of(touched[:size], scores[:size], targets[i], reach[i])
         _clear(sums, touched[:size])
 

@@ -17,7 +17,7 @@ from unbubble.algorithms.lists.candidates import (
     NOBODY,
     Candidates,
     Quota,
-    drop_ineligible,
+    bar_ineligible,
     keep_candidates,
 )
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
@@ -200,8 +200,8 @@ def _top_candidates(
             size = _pour(leaf(forest, place % trees, pool[at]), i, seen_by, pool, size)
         more = _scores(head, np.full(size - len(first), u, np.int32), pool[len(first) : size])
         scores = np.concatenate((first, more))
-        size = drop_ineligible(allowed, u, pool[:size], scores)
-        keep_candidates(quota, u, pool[:size], scores[:size], kept.targets[i], kept.scores[i])
+        bar_ineligible(allowed, u, pool[:size], scores)
+        keep_candidates(quota, u, pool[:size], scores, kept.targets[i], kept.scores[i])
 
 
 @kernel

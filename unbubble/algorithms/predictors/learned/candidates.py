@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from unbubble.algorithms.lists.candidates import NOBODY, Quota, keep_candidates
+from unbubble.algorithms.lists.candidates import NOBODY, Quota, bar_ineligible, keep_candidates
 from unbubble.algorithms.predictors.learned.context import Context
 from unbubble.algorithms.predictors.learned.ego import MIXTURE, PATHS, Ego
 from unbubble.algorithms.predictors.learned.temporal.history import History, Source
 from unbubble.algorithms.predictors.learned.temporal.walks import Walks, rough_score
 from unbubble.graph.adjacency import row
-from unbubble.graph.rules import NO_LIST, is_eligible
+from unbubble.graph.rules import NO_LIST
 from unbubble.runtime.kernels import kernel
 
 _POPULAR, _PEERS, _FEW_FRIENDS = 4, 8, 4
@@ -47,7 +47,8 @@ def propose(
     for j in range(size):
         v = np.uint32(pool[j])
         score = 1 + max(table[v, MIXTURE] + 0.2 * table[v, PATHS], -0.9)
-        scores[j] = score if table[v, PATHS] > 0 and is_eligible(allowed, u, v) else -1
+        scores[j] = score if table[v, PATHS] > 0 else -1
+    bar_ineligible(allowed, u, pool, scores)
     best, popular = shortlist.best, _POPULAR
     if walks is not None:
         best = max(best, walks.history.quotas[u, Source.MIXTURE])
@@ -55,8 +56,8 @@ def propose(
     if walks is not None:
         pool, quotas = walks.reached[1 : sizes[1]], walks.history.quotas[u]
         for j, w in enumerate(pool):
-            available = table[w, PATHS] >= 0 and is_eligible(allowed, u, w)
-            scores[j] = rough_score(walks, j + 1) if available else -1
+            scores[j] = rough_score(walks, j + 1) if table[w, PATHS] >= 0 else -1
+        bar_ineligible(allowed, u, pool, scores)
         quota, before = Quota(quotas[Source.WALKS], *shortlist[1:]), count
         count = _add_best(table, pool, scores, quota, u, chosen, count)
         popular = quotas[Source.ACTIVITY] + max(quota.best - (count - before), 0)
