@@ -129,7 +129,7 @@ def test_flip_through_the_score_command(tmp_path):
     area, modred = np.mean([through_score(tmp_path, seed, *options) for seed in (0, 1)], axis=0)
     # Table 4 has 0.8601 and 0.348. docs/research/paper.md says why ours are higher.
     assert area == pytest.approx(0.946, abs=0.006)
-    assert 0.348 <= modred <= 0.75
+    assert 0.35 <= modred <= 0.75
 
 
 def test_the_default_method_beats_every_row_of_table_4(tmp_path):
