@@ -26,7 +26,10 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     # Where no folder can be written, each process compiles for itself.
     with suppress(RuntimeError):
         compiled._cache = FunctionCache(function)
-        compiled._cache._cache_file._source_stamp = _digest(Path(function.__code__.co_filename))
+        # The version is compared first, before the index is unpickled: an old one can name
+        # modules that are gone.
+        index = compiled._cache._cache_file
+        index._version = (index._version, _digest(Path(function.__code__.co_filename)))
     return compiled
 
 
