@@ -51,6 +51,10 @@ class Edges(NamedTuple):
         codes = codes[fresh]
         return Edges((codes >> 32).astype(np.int32), codes.astype(np.int32), weights, times)
 
+    def present(self, n: int) -> np.ndarray:
+        """Mark which of n people are at either end of a pair."""
+        return np.bincount(np.append(self.sources, self.targets), minlength=n) > 0
+
     def by_time(self) -> "Edges":
         """Sort timed rows, the undated first, so that the order they came in cannot show."""
         assert self.times is not None

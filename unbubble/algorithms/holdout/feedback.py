@@ -74,6 +74,6 @@ def _findable(graph: Graph, new: int) -> int:
         return new
     order = np.argpartition(np.nan_to_num(graph.edges.times, nan=-np.inf), -new)
     old, newest = graph.edges.take(order[:-new]), graph.edges.take(order[-new:])
-    present = np.bincount(np.append(*old[:2]), minlength=graph.n) > 0
+    present = old.present(graph.n)
     found = present[newest.sources] & present[newest.targets] & graph.allowed.eligible(*newest[:2])
     return int(found.sum())

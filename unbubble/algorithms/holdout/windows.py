@@ -48,7 +48,7 @@ def windows_at(
     end = np.inf
     for start in cut_times(links.times, shares)[::-1][:most]:
         past = graph.before(start)
-        present = np.bincount(np.append(*past.edges[:2]), minlength=graph.n) > 0
+        present = past.edges.present(graph.n)
         inside = (links.times >= start) & (links.times < end)
         formed = links.take(inside & present[links.sources] & present[links.targets])
         past, end = replace(past, rules=past.rules.among(present)), start
