@@ -3,7 +3,7 @@
 import math
 from typing import Annotated
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue
 
 # None where a figure is not defined or is suppressed.
 Figure = Annotated[
@@ -56,6 +56,67 @@ class CurvePoint(Frozen):
     accepted_modred: Figure
 
 
+class Crossing(Frozen):
+    """The share of links that join different groups, among people who both declared a value.
+
+    For a numeric attribute it is the mean gap between a link's two ends, in the attribute's units.
+    """
+
+    today: Estimate = Estimate()
+    plain: Estimate = Estimate()
+    fair: Estimate = Estimate()
+    """With `plain`, of the suggestions that would be accepted."""
+    chance: Figure = None
+    """What links that ignored the groups would give. None for a numeric attribute."""
+
+
+class CrossHits(Frozen):
+    """Hits between groups (for numbers, quartiles) in the rehearsal. Each is None for a few."""
+
+    hits: int | None = None
+    """All hits with fairness off, between groups or not, for scale."""
+    plain: int | None = None
+    fair: int | None = None
+    candidate_ceiling: int | None = None
+    """What a re-ranker that knew the hidden links would reach, with the same candidates."""
+    ceiling: int | None = None
+    """What it would reach if every hidden link were a candidate."""
+
+
+class Purchase(Frozen):
+    """What a row of the price list gives, by one attribute."""
+
+    name: str
+    crossing: Estimate
+    """As `Crossing.fair`."""
+    gained: Estimate
+    """The hits between groups that are gained, as a share of all hits with fairness off."""
+    accepted_modred: Estimate
+    bound: str | None
+
+
+class WorstOff(Frozen):
+    attribute: str
+    group: str
+    accuracy_loss: Estimate
+
+
+class Price(Frozen):
+    """What some settings give, measured on links that they were not tuned on."""
+
+    settings: dict[str, JsonValue]
+    """What to set, with all else as in this run. They are keywords of the Python functions too."""
+    config: list[str]
+    """The same, as lines of TOML for the job's table."""
+    current: bool
+    recommended: bool
+    recall: Estimate
+    accuracy_loss: Estimate
+    worst_off: WorstOff | None
+    """The group that gives up most, of those with enough hits to tell."""
+    attributes: list[Purchase]
+
+
 class AttributeFigures(Frozen):
     """Segregation by one protected attribute, measured on declared values alone."""
 
@@ -79,7 +140,9 @@ class AttributeFigures(Frozen):
     strength: Figure
     bound: str | None
     curve: list[CurvePoint]
-    """From fairness off to stronger than chosen, the chosen point included."""
+    """A point for each row of the price list."""
+    crossing: Crossing = Crossing()
+    cross_hits: CrossHits = CrossHits()
     groups: list[GroupFigures]
     mixing: Mixing
 
@@ -106,4 +169,6 @@ class Summary(Frozen):
     dormant_share: Figure = None
     """The share of suggestions that name someone silent for a year. None unless times are dates."""
     attributes: list[AttributeFigures]
+    prices: list[Price] = []
+    """From fairness off to the dearest. Empty with fairness off, or with too little evidence."""
     notes: list[str]
