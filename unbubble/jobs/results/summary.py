@@ -49,6 +49,8 @@ class Mixing(Frozen):
     links: list[list[Figure]]
     plain: list[list[Figure]]
     suggested: list[list[Figure]]
+    whole_rows: bool = False
+    """False in old records, whose shares are of the cells that are shown."""
 
 
 class CurvePoint(Frozen):
@@ -147,6 +149,39 @@ class AttributeFigures(Frozen):
     mixing: Mixing
 
 
+class RuleEffect(Frozen):
+    setting: str
+    name: str
+    """The property that the setting names. Empty for `filter`."""
+    people: int | None
+    """Those left out, or for `within` those without the commonest value. None for a few."""
+
+
+class RuleEffects(Frozen):
+    each: list[RuleEffect]
+    partitions: int
+    """The sets of people that `within` keeps apart."""
+    stranded: int | None
+    """Recipients whom the rules leave with nobody to be suggested. None for a few."""
+    excluded_pairs: int | None
+    """Pairs that `exclude`, a dismissal or `where` rules out. None for a few."""
+
+
+class Baseline(Frozen):
+    name: str
+    hits: int
+    multiple: Estimate
+    """The hits of the lists as made, over this baseline's."""
+
+
+class Replay(Frozen):
+    """The rehearsal's windows of history, played by the baselines too, for the same people."""
+
+    hits: int
+    plain_hits: int
+    baselines: list[Baseline]
+
+
 class Summary(Frozen):
     people: int
     links: int
@@ -168,6 +203,11 @@ class Summary(Frozen):
     never_shown: int
     dormant_share: Figure = None
     """The share of suggestions that name someone silent for a year. None unless times are dates."""
+    dormant_people: Figure = None
+    """The share of people who are silent so."""
+    rules: RuleEffects | None = None
+    replay: Replay | None = None
+    """None without times."""
     attributes: list[AttributeFigures]
     prices: list[Price] = []
     """From fairness off to the dearest. Empty with fairness off, or with too little evidence."""
