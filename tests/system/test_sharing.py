@@ -15,7 +15,7 @@ from tests.support.proxy import Proxy
 from unbubble.connector.neo4j import batches
 from unbubble.connector.neo4j.database import Locked
 from unbubble.connector.neo4j.lease import Lease
-from unbubble.connector.neo4j.publisher import drop_stale_lists
+from unbubble.connector.neo4j.publisher import delete_suggestions
 from unbubble.errors import UnbubbleError
 
 # The application keeps its lock for as long as a test needs, so any bound tells a wait from none.
@@ -116,7 +116,7 @@ def test_a_sweep_goes_round_a_locked_person(people):
     person = least_suggested(lists)
     with (
         Lease(database_of(people), "friends", 60) as lease,
-        meanwhile(people, person, lambda: drop_stale_lists(lease)) as sweep,
+        meanwhile(people, person, lambda: delete_suggestions(lease, "true")) as sweep,
     ):
         wait_for(lambda: set(people.lists()) == naming(lists, person), 60)
         assert_others_can_be_written(people, person)

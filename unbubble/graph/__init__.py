@@ -50,6 +50,10 @@ class Graph:
     """For each type, rows between people that are evidence and no links, such as messages."""
     memberships: Mapping[str, Edges] = field(default_factory=dict)
     """For each type, rows from a person to something shared, which is numbered from 0."""
+    discounts: Edges = field(default=NO_EDGES)
+    """Pairs that were seen and not taken, sorted. Each weight multiplies the pair's fair score."""
+    control: np.ndarray | None = None
+    """Who gets a list with fairness off, in an experiment."""
     notes: tuple[str, ...] = ()
     """What the reader found, in aggregate, for the run's summary."""
 

@@ -280,6 +280,19 @@ class Running:
     suggest: Annotated[
         bool, About("`false` makes the job [inference only](privacy.md#inference)", "subgraph")
     ] = True
+    refit_days: Annotated[
+        Positive, About("The age at which the stored model is fitted anew", "between")
+    ] = 7
+    rotation: Annotated[
+        bool, About("Let suggestions sink that were `seen` and not taken", "between")
+    ] = True
+    refresh_seconds: Annotated[
+        Positive, About("The least time between two refreshes of one list", "between")
+    ] = 60
+    holdout: Annotated[Share, About("This share of recipients gets no list", "between")] = 0
+    control: Annotated[
+        Share, About("This share of recipients gets lists with fairness off", "between")
+    ] = 0
     lease_seconds: Annotated[
         float,
         Limits(ge=1, le=86_400),

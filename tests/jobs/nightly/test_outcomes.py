@@ -88,7 +88,7 @@ def tallied(links, offered, directed=False):
     team = Attribute.from_values("team", [*"a" * 20, *"b" * 20, "no"], declined=["no"])
     graph = Graph.build(range(41), Edges(*np.array(links).T), protected=[team], directed=directed)
     ones = np.ones(len(offered), int)
-    return tally(graph, [(Edges(*np.array(offered).T, ones / 10), ones)])[0]
+    return tally(graph, Edges(*np.array(offered).T, ones / 10), ones)[0]
 
 
 def test_small_counts_are_suppressed_with_their_twins():

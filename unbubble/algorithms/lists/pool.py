@@ -13,6 +13,9 @@ from unbubble.graph import Edges, Graph
 from unbubble.runtime.blocks import map_rows
 from unbubble.runtime.kernels import kernel
 
+# A score that no penalty brings down to a real one.
+_PINNED = 1e12
+
 
 class Lists(NamedTuple):
     """A row of k for each person, in order of `fair_scores`, ending in NOBODY where short."""
@@ -70,6 +73,13 @@ class Pool:
     def top(self, k: int) -> Lists:
         """Return the predictor's own best k."""
         return Lists(self.targets[:, :k], self.scores[:, :k], self.scores[:, :k])
+
+    def pinned(self, people: np.ndarray, targets: np.ndarray) -> "Pool":
+        """Return the pool with these people's lists fixed. The cap serves them first."""
+        pool = Pool(self.graph, self.targets.copy(), self.scores.copy())
+        pool.targets[people], pool.scores[people] = NOBODY, _PINNED
+        pool.targets[people, : targets.shape[1]] = targets
+        return pool
 
     def places(self, lists: Lists) -> np.ndarray:
         """Return each suggestion's place by score among its person's candidates, from 1.

@@ -6,13 +6,15 @@ from collections.abc import Container
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.inferred import forget_inferences, inferring_jobs
 from unbubble.connector.neo4j.lease import Lease, drop_constraints, scheduler_lease_name
-from unbubble.connector.neo4j.publisher import drop_stale_lists
+from unbubble.connector.neo4j.publisher import delete_suggestions
 from unbubble.connector.neo4j.secret import drop_secret
 from unbubble.cypher import statement
 from unbubble.runtime.progress import step
 from unbubble.settings.kinds import is_spliceable
 
 _NODES_PER_BATCH = 100
+# What a job keeps from one run to the next.
+_STATE = ("UnbubblePrompted", "UnbubbleModel")
 
 
 def stored_jobs(
@@ -42,12 +44,12 @@ def stored_jobs(
 def clean_job(database: Database, name: str, lease_seconds: float) -> dict[str, int]:
     """Return how much was removed. If this is cut short, doing it again finishes the work."""
     with step("Cleaning") as counts, Lease(database, name, lease_seconds) as lease:
-        # This lease's run has published nothing, so every list is stale.
-        counts["suggestions"] = drop_stale_lists(lease)
+        counts["suggestions"] = delete_suggestions(lease, "true")
         counts["inferences"] = forget_inferences(lease, None)
         counts["requests"] = _delete(lease, "UnbubbleRequest", name)
         counts["run_records"] = _delete(lease, "UnbubbleRun", name)
-        _delete(lease, "UnbubblePrompted", name)
+        for label in _STATE:
+            _delete(lease, label, name)
         _delete(lease, "UnbubbleLease", scheduler_lease_name(name))
         lease.discard()
     if not stored_jobs(database):

@@ -18,13 +18,20 @@ from unbubble.settings.config import Job
 RELATIONSHIPS_PER_BATCH = 2_500
 _SCANNED_AT_ONCE = 100_000
 # What any run may have put on a suggestion. Every other property is the application's.
-_OURS = re.compile(r"score|fair_score|rank_before|mutual|fallback|reason|modred|modred_.+")
+_OURS = re.compile(
+    r"score|fair_score|rank_before|mutual|fallback|reason|reason_code|modred|modred_.+"
+)
 
 
 def publish(
-    lease: Lease, job: Job, keys: np.ndarray, pairs: Edges, columns: Mapping[str, np.ndarray]
+    lease: Lease,
+    job: Job,
+    keys: np.ndarray,
+    pairs: Edges,
+    columns: Mapping[str, np.ndarray],
+    people: np.ndarray | None = None,
 ) -> dict[str, int]:
-    """Replace everyone's list with their pairs, which are in order of source and then rank."""
+    """Replace the lists of `people`, or of everyone. Pairs are in order of source and then rank."""
     # `rank` is counted at write time, so that it has no gaps where someone has left since the read.
     names = [name for name in columns if name != "rank"]
     fields = ", ".join(f"{quoted(name)}: $c{at}[i]" for at, name in enumerate(names))
@@ -42,15 +49,18 @@ def publish(
             partition=rule.partition(job, "b"),
         ),
     )
+    owners = np.arange(len(keys)) if people is None else people
     starts = np.searchsorted(pairs.sources, np.arange(len(keys) + 1, dtype=pairs.sources.dtype))
 
-    def write(people: slice) -> list[int]:
-        bounds = starts[people.start : people.stop + 1]
-        rows = slice(bounds[0], bounds[-1])
+    def write(part: slice) -> list[int]:
+        batch = owners[part]
+        sizes = starts[batch + 1] - starts[batch]
+        bounds = np.append(0, np.cumsum(sizes))
+        rows = np.repeat(starts[batch] - bounds[:-1], sizes) + np.arange(bounds[-1])
         return lease.write(
             *texts,
-            people=keys[people].tolist(),
-            starts=(bounds - bounds[0]).tolist(),
+            people=keys[batch].tolist(),
+            starts=bounds.tolist(),
             targets=keys[pairs.targets[rows]].tolist(),
             **{f"c{at}": cypher_values(columns[name][rows]) for at, name in enumerate(names)},
         )
@@ -58,15 +68,10 @@ def publish(
     with step("Publishing") as counts:
         # One batch is sent and checked while another writes. The lease keeps the writes apart,
         # so they cannot deadlock.
-        batches = Batches(RELATIONSHIPS_PER_BATCH // job.top_k).over(len(keys), write, at_once=2)
-        written, kept = map(sum, zip(*batches, strict=True))
-        counts.update(written=written, kept=kept, removed_from_leavers=drop_stale_lists(lease))
+        batches = Batches(RELATIONSHIPS_PER_BATCH // job.top_k).over(len(owners), write, at_once=2)
+        written, kept = map(sum, zip([0, 0], *batches, strict=True))
+        counts.update(written=written, kept=kept)
     return counts
-
-
-def drop_stale_lists(lease: Lease) -> int:
-    """Delete every suggestion of the job that the lease's run did not publish; return how many."""
-    return delete_suggestions(lease, "s.run <> $run")
 
 
 def delete_suggestions(lease: Lease, unwanted: str) -> int:

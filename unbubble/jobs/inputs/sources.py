@@ -5,8 +5,6 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
-import numpy as np
-
 from unbubble.connector.builder import Schema, Tables, build_graph
 from unbubble.connector.table_like import TableLike, is_frame, is_table
 from unbubble.errors import UnbubbleError
@@ -75,8 +73,7 @@ class JobGraph(NamedTuple):
 
         database, name, job = self.connect()
         with database, step("Reading the stored suggestions"):
-            pages = [page[:2] for page, _ in read_standing_lists(database, name, job, graph.keys)]
-        pairs = Edges(*map(np.concatenate, zip(*pages, strict=True)))
+            pairs = Edges(*read_standing_lists(database, name, job, graph.keys).pairs[:2])
         return pairs if pairs.size else None
 
 

@@ -2,49 +2,44 @@
 
 import json
 import math
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
 
 from unbubble.algorithms.holdout import feedback
+from unbubble.algorithms.lists.standing import Standing
 from unbubble.algorithms.measures.accepted import Accepted
 from unbubble.algorithms.measures.homophily import same_and_cross
 from unbubble.algorithms.measures.segregation import segregation_of
-from unbubble.connector.builder import concatenated
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.connector.neo4j.prompted import read_prompted, write_prompted
 from unbubble.connector.neo4j.runs import last_run, note_run
-from unbubble.connector.neo4j.standing_lists import read_standing_lists
-from unbubble.graph import NO_EDGES, Edges, Graph
+from unbubble.graph import Edges, Graph
 from unbubble.graph.attribute import UNKNOWN
+from unbubble.jobs.nightly.observation import Observation
 from unbubble.jobs.statistics.small_counts import enough
-from unbubble.runtime.progress import step
 from unbubble.settings import MAX_TOP_K
 from unbubble.settings.config import Job
 
 
 @dataclass(frozen=True, eq=False)
-class Outcomes:
+class Outcomes(Observation):
     """What has become of the standing lists. Replacing them destroys the evidence."""
 
-    figures: dict[str, Any]
-    """The record's `real_` properties."""
     prompted: np.ndarray
     """The hashes of all links that suggestions are taken to have caused, so far."""
 
     @classmethod
-    def count(cls, database: Database, name: str, job: Job, graph: Graph) -> Self:
+    def observe(
+        cls, database: Database, name: str, job: Job, graph: Graph, standing: Standing
+    ) -> Self:
         """Count them, or take over the count of a run that died while it replaced the lists."""
         known, last = read_prompted(database), last_run(database, name, wrote=True)
         if not last or "counted" in last:
             return cls(json.loads(last["counted"]) if last else {}, known)
-        with step("Counting accepted suggestions"):
-            figures, taken, expected = tally(
-                graph, read_standing_lists(database, name, job, graph.keys)
-            )
+        figures, taken, expected = tally(graph, standing.pairs, standing.columns["rank"])
         new, recall = graph.edges.size - last["links"], np.nan_to_num(last.get("recall", 0))
         caused = feedback.prompted(graph, taken, expected, new, recall)
         return cls(figures, np.append(known, feedback.link_hashes(graph, caused)))
@@ -62,25 +57,31 @@ class Outcomes:
             write_prompted(lease, self.prompted)
         note_run(lease, {"counted": json.dumps(self.figures)})
 
+    def lines(self) -> list[str]:
+        if not (figures := self.figures):
+            return []
+        text = (
+            f"Of the {figures['real_offered']:,} earlier suggestions, {figures['real_accepted']:,} "
+            f"became links ({figures['real_acceptance_rate']:.2%})."
+        )
+        if "real_accepted_modred" in figures:
+            text += f" Their real modred is {figures['real_accepted_modred']:.2f}."
+        return [text]
+
 
 def tally(
-    graph: Graph, suggestions: Iterable[tuple[Edges, np.ndarray]]
+    graph: Graph, pairs: Edges, ranks: np.ndarray
 ) -> tuple[dict[str, Any], Edges, np.ndarray]:
     """Return the figures, the suggestions that are links in `graph`, and what was expected."""
+    assert pairs.weights is not None
     groups = graph.protected[0].bands[0] if graph.protected else np.full(graph.n, UNKNOWN)
-    by_rank, offered_mix = np.zeros((2, MAX_TOP_K), int), np.zeros(2, int)
-    parts, expected = [NO_EDGES._replace(weights=np.empty(0))], np.zeros(feedback.BANDS)
-    for pairs, ranks in suggestions:
-        assert pairs.weights is not None
-        linked = graph.outgoing.contains(pairs.sources, pairs.targets)
-        for counts, places in zip(by_rank, (ranks, ranks[linked]), strict=True):
-            counts += np.bincount(places - 1, minlength=MAX_TOP_K)[:MAX_TOP_K]
-        offered_mix += same_and_cross(groups, pairs)
-        expected += feedback.expectation(pairs.weights)
-        parts.append(pairs.take(linked))
-    accepted = concatenated(parts)
+    linked = graph.outgoing.contains(pairs.sources, pairs.targets)
+    by_rank = np.array(
+        [np.bincount(x - 1, minlength=MAX_TOP_K)[:MAX_TOP_K] for x in (ranks, ranks[linked])]
+    )
+    accepted, offered_mix = pairs.take(linked), same_and_cross(groups, pairs)
     figures = _figures(graph, groups, by_rank, offered_mix, accepted) if by_rank.any() else {}
-    return figures, accepted, expected
+    return figures, accepted, feedback.expectation(pairs.weights)
 
 
 def _figures(
@@ -109,15 +110,3 @@ def _figures(
         figures["real_q_accepted"] = q
         figures["real_accepted_modred"] = segregation_of(graph, attribute).modred(q)
     return {name: v for name, v in figures.items() if isinstance(v, list) or math.isfinite(v)}
-
-
-def describe_outcomes(figures: Mapping[str, Any]) -> list[str]:
-    if not figures:
-        return []
-    text = (
-        f"Of the {figures['real_offered']:,} earlier suggestions, {figures['real_accepted']:,} "
-        f"became links ({figures['real_acceptance_rate']:.2%})."
-    )
-    if "real_accepted_modred" in figures:
-        text += f" Their real modred is {figures['real_accepted_modred']:.2f}."
-    return [text]

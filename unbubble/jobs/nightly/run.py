@@ -10,18 +10,21 @@ from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.inferred import forget_inferences, inferring_jobs, store_inferences
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.connector.neo4j.preflight.expressions import are_sound
-from unbubble.connector.neo4j.publisher import drop_stale_lists
+from unbubble.connector.neo4j.publisher import delete_suggestions
 from unbubble.connector.neo4j.runs import finish_run, job_state, last_run, note_run, start_run
 from unbubble.connector.neo4j.secret import ensure_secret
+from unbubble.connector.neo4j.stored_model import write_model
 from unbubble.connector.neo4j.withdrawal import withdraw
 from unbubble.errors import UnbubbleError
+from unbubble.jobs.nightly.changes import Changes
 from unbubble.jobs.nightly.check import check_job
-from unbubble.jobs.nightly.outcomes import describe_outcomes
+from unbubble.jobs.nightly.model import fingerprint
 from unbubble.jobs.nightly.ownership import as_last_written, require_own
-from unbubble.jobs.nightly.store import JobStore, fingerprint
+from unbubble.jobs.nightly.store import JobStore
 from unbubble.jobs.results.summary import Summary
 from unbubble.jobs.suggest import recommend
 from unbubble.jobs.suggest.groups import infer_groups
+from unbubble.jobs.suggest.suggestions import Suggestions
 from unbubble.runtime.progress import log
 from unbubble.settings.config import Job
 
@@ -41,7 +44,11 @@ class RunResult:
     counts: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     outcomes: dict[str, Any] = field(default_factory=dict)
-    """What became of the lists that this run replaced, as the record's `real_` properties."""
+    """What became of the earlier lists, as properties of the record."""
+    changes: Changes | None = None
+    """How the lists differ from those that stood."""
+    suggestions: Suggestions | None = None
+    """After a dry run, the lists that would stand."""
 
 
 def run_job(
@@ -51,10 +58,12 @@ def run_job(
     *,
     dry_run: bool = False,
     force: bool = False,
+    full: bool = False,
     due: datetime | None = None,
 ) -> RunResult:
     """Run a job once. A dry run does all but write; `force` publishes despite the checks.
 
+    `full` fits anew and rewrites every list.
     With `due`, the job runs only if no run that started since then has been published.
     A run that fails still removes the inferences and suggestions that are no longer allowed.
     """
@@ -65,7 +74,7 @@ def run_job(
     if dry_run or not (due or _has_run(database, name)):
         checked = _preflight(database, job)
     if dry_run:
-        return _work(JobStore(database, name, job, None, force))
+        return _work(JobStore(database, name, job, None, force, full))
     with Lease(database, name, job.lease_seconds) as lease:
         if not force:
             # Another config's run may have ended while this one waited for the lease.
@@ -81,14 +90,14 @@ def run_job(
                 # That run was cut short before it could do this, and this one may be too.
                 _withdraw(lease, job, checked)
             ensure_secret(lease)
-            done = _work(JobStore(database, name, job, lease, force))
+            done = _work(store := JobStore(database, name, job, lease, force, full))
         except BaseException as error:
             with suppress(UnbubbleError):
                 _finish(lease, job, started, {"status": "failed", "error": _cause(error)})
                 if isinstance(error, Exception):
                     note_run(lease, {"withdrawn": _withdraw(lease, job, checked)})
             raise
-        figures = done.counts | _figures(done.summary) | done.outcomes
+        figures = done.counts | _figures(done.summary) | done.outcomes | store.fit
         _finish(lease, job, started, {"status": "published", "counted": None, **figures})
     return done
 
@@ -136,22 +145,25 @@ def _stores_inferences(job: Job) -> bool:
 
 def _work(store: JobStore) -> RunResult:
     """Make the lists, or only the inferences, and write them unless the run is dry."""
-    job, lease, summary, outcomes = store.job, store.lease, None, {}
+    job, lease, summary, outcomes = store.job, store.lease, None, dict[str, Any]()
     if job.suggest:
         result = recommend(store, job)
-        graph, summary = result.suggestions.graph, result.summary
-        outcomes = store.outcomes.figures if store.outcomes else {}
-        notes = describe_outcomes(outcomes)
+        graph, summary, notes = result.suggestions.graph, result.summary, []
+        for observation in store.observations:
+            outcomes |= observation.figures
+            notes += observation.lines()
     else:
         graph, notes = infer_groups(store.read(), job)
     if lease is None:
-        return RunResult(None, summary, notes=notes)
+        lists = result.suggestions if job.suggest else None
+        return RunResult(None, summary, {}, notes, outcomes, store.changes, lists)
     counts = {"people": graph.n, "links": graph.edges.size, **store.counts}
     if not job.suggest:
-        drop_stale_lists(lease)
+        write_model(lease, lists=None)
+        delete_suggestions(lease, "true")
     if _stores_inferences(job):
         counts["inferences"] = store_inferences(lease, job, graph)
-    return RunResult(lease.run, summary, counts, notes, outcomes)
+    return RunResult(lease.run, summary, counts, notes, outcomes, store.changes)
 
 
 def _finish(lease: Lease, job: Job, started: float, record: dict[str, Any]) -> None:

@@ -1,24 +1,37 @@
-"""A job's database as the line sees it: read, check against the last run, publish."""
+"""A job's database as the line sees it: its graph, its model, its lists and its last run."""
 
-from dataclasses import dataclass, field
-from hashlib import sha256
+from collections.abc import Callable
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
+from unbubble.algorithms.lists.standing import Standing
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.connector.neo4j.publisher import publish
 from unbubble.connector.neo4j.reader import read_graph
-from unbubble.connector.neo4j.runs import last_run
+from unbubble.connector.neo4j.runs import job_state, last_run
+from unbubble.connector.neo4j.standing_lists import count_suggestions, read_standing_lists
+from unbubble.connector.neo4j.stored_model import read_model, write_model
+from unbubble.connector.neo4j.withdrawal import drop_lists_of_leavers
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
+from unbubble.jobs.nightly.changes import Changes
+from unbubble.jobs.nightly.drift import Profile
+from unbubble.jobs.nightly.model import StoredModel, digest, fingerprint
+from unbubble.jobs.nightly.observation import Observation
 from unbubble.jobs.nightly.outcomes import Outcomes
 from unbubble.jobs.suggest import Store
+from unbubble.jobs.suggest.fitted import Fitted
+from unbubble.jobs.suggest.renewal import compared_columns
 from unbubble.jobs.suggest.suggestions import Suggestions
-from unbubble.settings import Settings
+from unbubble.runtime.progress import step
 from unbubble.settings.config import Job
 
-_SUBGRAPH = {"label", "key", "relationships", "exclude", "filter", "suggest"}
-_SUBGRAPH |= {"signals", "memberships", "where", "computed"}
+OBSERVATIONS: tuple[type[Observation], ...] = (Outcomes,)
+# A dry run gives every column of the lists that it would keep.
+_OTHER_COLUMNS = ("fair_score", "rank_before", "reason_code")
 _KEPT = "The old lists were kept, where allowed. If this is right, run again with --force."
 
 
@@ -34,8 +47,17 @@ class JobStore(Store):
     lease: Lease | None
     """None in a dry run, which writes nothing."""
     force: bool
+    full: bool
+    """Whether to fit anew and rewrite every list, whatever stands."""
     counts: dict[str, int] = field(default_factory=dict)
-    outcomes: Outcomes | None = None
+    fit: dict[str, Any] = field(default_factory=dict)
+    """What the record says of the model."""
+    observations: list[Observation] = field(default_factory=list)
+    changes: Changes | None = None
+    _standing: Standing = field(init=False)
+    _model: StoredModel = field(init=False)
+    _keeps: bool = field(init=False)
+    _has_leavers: bool = field(init=False)
 
     def read(self) -> Graph:
         graph = read_graph(self.database, self.name, self.job)
@@ -48,8 +70,40 @@ class JobStore(Store):
                     )
         if not self.job.suggest:
             return graph
-        self.outcomes = Outcomes.count(self.database, self.name, self.job, graph)
-        return self.outcomes.marked(graph)
+        self._read_lists(graph)
+        for kind in OBSERVATIONS:
+            found = kind.observe(self.database, self.name, self.job, graph, self._standing)
+            self.observations.append(found)
+            graph = found.marked(graph)
+        return graph
+
+    def _read_lists(self, graph: Graph) -> None:
+        database, name, job = self.database, self.name, self.job
+        self._keeps = not self.full and read_model(database, name).get("lists") == digest(job)
+        columns = [*compared_columns(job), *_OTHER_COLUMNS * (self.lease is None)] * self._keeps
+        with step("Reading the standing lists") as counts:
+            stored = count_suggestions(database)
+            self._standing = found = (
+                read_standing_lists(database, name, job, graph.keys, columns)
+                if stored
+                else Standing.empty(graph.n)
+            )
+            counts["suggestions"] = found.pairs.size
+        self._has_leavers = {stored, count_suggestions(database)} != {found.size}
+
+    def fitted(self, graph: Graph, fit: Callable[[], Fitted]) -> Fitted:
+        now, profile = job_state(self.database, self.name).now, Profile.of(graph)
+        stored = None if self.full else StoredModel.read(self.database, self.name)
+        reason = stored.outdated(self.job, profile, now) if stored else "no model"
+        if reason or not stored:
+            stored = StoredModel(replace(fit(), at=now), profile, digest(self.job))
+        self._model = stored
+        self.fit = {"fitted": bool(reason), "fitted_at": stored.fitted.at}
+        self.fit["fit_reason"] = "full" if self.full else reason
+        return stored.fitted
+
+    def keepable(self) -> Standing | None:
+        return self._standing if self._keeps else None
 
     def check(self, recall: float | None) -> None:
         """Compare two measured recalls. Nothing is under half of a stored 0 or NaN."""
@@ -61,19 +115,29 @@ class JobStore(Store):
             )
 
     def publish(self, suggestions: Suggestions) -> None:
-        if (lease := self.lease) and self.outcomes:
-            graph, pairs = suggestions.graph, suggestions.pairs
-            self.outcomes.save(lease)
-            self.counts = publish(lease, self.job, graph.keys, pairs, suggestions.columns)
+        graph, pairs, standing = suggestions.graph, suggestions.pairs, self._standing
+        written = np.bincount(np.append(pairs.sources, standing.pairs.sources), minlength=graph.n)
+        written = (written + standing.gone > 0) & ~suggestions.kept
+        self.changes = Changes.between(standing, suggestions, written)
+        if not (lease := self.lease):
+            return
+        for observation in self.observations:
+            observation.save(lease)
+        if not self._keeps:
+            # If this run dies, the next one must not take the mixed lists for its own.
+            write_model(lease, lists=None)
+        counts = publish(
+            lease, self.job, graph.keys, pairs, suggestions.columns, np.flatnonzero(written)
+        )
+        left = drop_lists_of_leavers(lease, self.job) if self._has_leavers else 0
+        unwritten = int(np.count_nonzero(~written[pairs.sources]))
+        self.counts = counts | asdict(self.changes)
+        self.counts |= {"removed_from_leavers": left, "standing": counts["written"] + unwritten}
+        if self.fit["fitted"]:
+            self._model.save(lease)
+        write_model(lease, lists=digest(self.job))
 
     def _last_published(self, settings: str | None = None) -> dict[str, Any] | None:
         if self.force:
             return None
         return last_run(self.database, self.name, status="published", fingerprint=settings)
-
-
-def fingerprint(job: Job) -> str:
-    """Return a digest of the settings that bear on recall."""
-    bearing = set(Settings.model_fields) - {"dask", "store_inferred", "store_sensitive"} | _SUBGRAPH
-    chosen = job.model_dump_json(include=bearing, exclude_defaults=True)
-    return sha256(chosen.encode()).hexdigest()[:16]

@@ -1,6 +1,7 @@
 """What a run found, in aggregate. It is stored on the run record, and never names a person."""
 
 import math
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, JsonValue
@@ -190,6 +191,8 @@ class Summary(Frozen):
     fallbacks: int
     predictor: str
     fairness: str
+    fitted_at: datetime | None = None
+    """When a job's stored model was fitted, and the rehearsal's figures were measured."""
     rehearsed: bool
     """False when the graph was too small, so that nothing was measured or tuned."""
     on_history: bool | None = None

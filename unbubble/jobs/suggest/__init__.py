@@ -1,7 +1,9 @@
 """The one line that Neo4j, files and Python all run."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -9,14 +11,17 @@ from unbubble.algorithms.fairness.randomized_response import randomized
 from unbubble.algorithms.holdout.rehearsal import make_pool
 from unbubble.algorithms.lists.pool import Pool
 from unbubble.algorithms.lists.ranking import Ranked, rank_in_full
+from unbubble.algorithms.lists.standing import Standing
 from unbubble.algorithms.model import Model
 from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.base import Scorer
 from unbubble.graph import Graph
 from unbubble.jobs.results.summary import Summary
 from unbubble.jobs.suggest.cluster import workers
-from unbubble.jobs.suggest.fitting import Maker, fit
+from unbubble.jobs.suggest.fitted import Fitted
+from unbubble.jobs.suggest.fitting import Maker
 from unbubble.jobs.suggest.groups import infer_groups
+from unbubble.jobs.suggest.renewal import renew
 from unbubble.jobs.suggest.resources import require_room
 from unbubble.jobs.suggest.suggestions import Suggestions
 from unbubble.jobs.suggest.summary import summarise
@@ -25,10 +30,18 @@ from unbubble.settings import Settings
 
 
 class Store(ABC):
-    """Where a graph comes from, and where its lists go."""
+    """Where a graph comes from, and where its model and its lists are kept between runs."""
 
     @abstractmethod
     def read(self) -> Graph: ...
+
+    @abstractmethod
+    def fitted(self, graph: Graph, fit: Callable[[], Fitted]) -> Fitted:
+        """Return the stored model if it still serves, or else a new one."""
+
+    @abstractmethod
+    def keepable(self) -> Standing | None:
+        """Return the standing lists, unless they must all be rewritten."""
 
     @abstractmethod
     def check(self, recall: float | None) -> None:
@@ -36,7 +49,7 @@ class Store(ABC):
 
     @abstractmethod
     def publish(self, suggestions: Suggestions) -> None:
-        """Replace the standing lists."""
+        """Write the lists that are not kept."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,20 +63,22 @@ def recommend(
     source: Graph | Store, settings: Settings, make: Maker = make_predictor
 ) -> Recommendation:
     """Give everyone a fairly ranked list."""
-    graph = source.read() if isinstance(source, Store) else source
+    store, graph = (source, source.read()) if isinstance(source, Store) else (None, source)
     require_room(graph.n, graph.edges.size, settings)
     graph, notes = infer_groups(graph, settings)
     graph = randomized(graph, settings.public)
     with workers(settings.dask):
-        model, evidence = fit(graph, settings, make)
-        ranked = rerank(model, *score(model, graph))
-    suggestions = Suggestions.of(graph, ranked, settings)
-    del ranked
-    if isinstance(source, Store):
-        source.check(evidence.recall(evidence.fair).value)
-        source.publish(suggestions)
-    summary = summarise(suggestions, model, evidence, settings, notes)
-    return Recommendation(suggestions, summary, model)
+        fit = partial(Fitted.to, graph, settings, make)
+        fitted = store.fitted(graph, fit) if store else fit()
+        model, standing = fitted.model, store.keepable() if store else None
+        if standing:
+            suggestions = renew(standing, model, *score(model, graph), settings)
+        else:
+            suggestions = Suggestions.of(graph, rerank(model, *score(model, graph)), settings)
+    if store:
+        store.check(fitted.recall)
+        store.publish(suggestions)
+    return Recommendation(suggestions, summarise(suggestions, fitted, settings, notes), model)
 
 
 def score(model: Model, graph: Graph) -> tuple[Scorer, Pool]:

@@ -53,7 +53,7 @@ class Evidence:
 
     def overall(self) -> dict[str, Any]:
         return {
-            "rehearsed": self.enough,
+            "rehearsed": bool(self.enough),
             "on_history": self.plain.graph.events is not None,
             "recall": self.recall(self.fair),
             "plain_recall": self.recall(self.plain),

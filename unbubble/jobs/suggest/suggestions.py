@@ -1,12 +1,13 @@
 """Finished lists as a table, holding only what the settings allow to be stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from unbubble.algorithms.lists.pool import Lists
 from unbubble.algorithms.lists.ranking import Ranked
+from unbubble.algorithms.lists.standing import Standing
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.predictors.affinity.memberships import Memberships
 from unbubble.algorithms.predictors.neighborhood import CommonNeighbors
@@ -16,6 +17,9 @@ from unbubble.settings import Settings
 
 _FEW_LINKS = 2
 _STARTER, _WIDER, _FOLLOWER = "Suggested to get you started", "In your wider network", "Follows you"
+_MUTUAL, _COMMON = "mutual connection", "In common: "
+CLAIMS = (_FOLLOWER, _COMMON)
+"""How the reasons begin that can become untrue while `mutual` does not fall."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,17 +32,14 @@ class Suggestions:
     """The stored properties. NaN stands for a value that is absent or withheld."""
     plain: Edges
     """What would have been suggested with fairness off."""
+    kept: np.ndarray
+    """Whose list stands already, and need not be written."""
 
     @classmethod
     def of(cls, graph: Graph, ranked: Ranked, settings: Settings) -> Self:
         lists, padded = ranked.lists, ranked.padded
         filled, pairs = lists.filled, lists.pairs()
-        sources, targets = pairs[:2]
-        mutual = CommonNeighbors().fit(graph).pairs(sources, targets).astype(np.int32)
-        follower = graph.outgoing.contains(targets, sources) if graph.directed else False
-        shared = _shared_type(graph, pairs, ~((mutual > 0) | follower))
-        grounds = (mutual > 0) | follower | (shared >= 0)
-        fallback = ~grounds & (padded[filled] | (graph.degrees[sources] <= _FEW_LINKS))
+        about = described(graph, pairs, padded[filled], settings)
         sensitive = settings.store_sensitive
         plain = sensitive and not settings.secret
         withheld = np.broadcast_to(np.nan, pairs.size)
@@ -51,15 +52,18 @@ class Suggestions:
             "fair_score": fair_scores[filled] if sensitive else withheld,
             "modred": withheld,
             "rank_before": ranked.places[filled] if plain else withheld,
-            "mutual": mutual,
-            "fallback": fallback,
-            "reason": _reasons(graph, mutual, follower, shared, fallback),
         }
-        for index, attribute in enumerate(graph.protected if sensitive else ()):
-            today = segregation_of(graph, attribute.declared_only())
-            name = f"modred_{attribute.name}" if index else "modred"
-            columns[name] = today.modred_of_each(sources, targets)
-        return cls(graph, pairs, columns, ranked.plain)
+        return cls(graph, pairs, columns | about, ranked.plain, np.zeros(graph.n, bool))
+
+    def keeping(self, standing: Standing, kept: np.ndarray) -> Self:
+        """Return the table with these people's lists as they are stored, in the columns read."""
+        ours, theirs = kept[self.pairs.sources], kept[standing.pairs.sources]
+        columns = dict(self.columns)
+        for name in columns.keys() & standing.columns.keys():
+            columns[name] = columns[name].copy()
+            columns[name][ours] = standing.columns[name][theirs]
+        columns["fallback"] = columns["reason"] == _STARTER
+        return replace(self, columns=columns, kept=kept)
 
     def __len__(self) -> int:
         return self.pairs.size
@@ -79,6 +83,25 @@ class Suggestions:
         keys, pairs = self.graph.keys, self.pairs
         ends = {"source": keys[pairs.sources[rows]], "target": keys[pairs.targets[rows]]}
         return ends | {name: column[rows] for name, column in self.columns.items()}
+
+
+def described(
+    graph: Graph, pairs: Edges, padded: np.ndarray | np.bool_, settings: Settings
+) -> dict[str, np.ndarray]:
+    """Return the columns that follow from the graph alone."""
+    sources, targets = pairs[:2]
+    mutual = CommonNeighbors().fit(graph).pairs(sources, targets).astype(np.int32)
+    follower = graph.outgoing.contains(targets, sources) if graph.directed else False
+    shared = _shared_type(graph, pairs, ~((mutual > 0) | follower))
+    grounds = (mutual > 0) | follower | (shared >= 0)
+    fallback = ~grounds & (padded | (graph.degrees[sources] <= _FEW_LINKS))
+    reasons, codes = _reasons(graph, mutual, follower, shared, fallback)
+    columns = {"mutual": mutual, "fallback": fallback, "reason": reasons}
+    for index, attribute in enumerate(graph.protected if settings.store_sensitive else ()):
+        today = segregation_of(graph, attribute.declared_only())
+        name = f"modred_{attribute.name}" if index else "modred"
+        columns[name] = today.modred_of_each(sources, targets)
+    return columns | {"reason_code": codes}
 
 
 def _by_rank_alone(lists: Lists) -> np.ndarray:
@@ -103,11 +126,18 @@ def _reasons(
     follower: np.ndarray | bool,
     shared: np.ndarray,
     fallback: np.ndarray,
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
     """Word each suggestion from links and types of membership: never an attribute or a signal."""
-    counted = [f"{count:,} mutual connections" for count in range(2, mutual.max(initial=0) + 1)]
-    texts = np.array([_WIDER, "1 mutual connection", *counted, _STARTER, _FOLLOWER], object)
-    reasons = texts[np.where(follower, -1, np.where(fallback, -2, mutual))]
-    for place, name in enumerate(graph.memberships):
-        reasons[shared == place] = f"In common: {name}"
-    return reasons
+    counts = range(1, mutual.max(initial=0) + 1)
+    wordings = [
+        *((f"{_COMMON}{name}", "in_common") for name in graph.memberships),
+        (_FOLLOWER, "follows_you"),
+        (_STARTER, "getting_started"),
+        (_WIDER, "wider_network"),
+        *((f"{n:,} {_MUTUAL}{'s' * (n > 1)}", "mutual_connections") for n in counts),
+    ]
+    first = len(graph.memberships)
+    chosen = np.where(follower, first, np.where(fallback, first + 1, first + 2 + mutual))
+    chosen = np.where(shared >= 0, shared, chosen)
+    texts, codes = np.array(wordings, object).T
+    return texts[chosen], codes[chosen]

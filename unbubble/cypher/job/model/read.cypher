@@ -1,0 +1,2 @@
+OPTIONAL MATCH (model:UnbubbleModel {job: $job})
+RETURN properties(model) AS model

@@ -1,0 +1,3 @@
+MERGE (model:UnbubbleModel {job: $job})
+SET model += $properties
+RETURN count(*) AS result
