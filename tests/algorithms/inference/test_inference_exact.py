@@ -121,6 +121,9 @@ def test_kernels(seed):
     for _ in range(N):
         even = even | (a @ (a @ even) > 0)
     assert np.array_equal(reach(graph, start), [even, a @ even > 0])
+    some = rng.random((2, N)) < 0.7
+    hinted = reach(graph, start | even & some[0], (a @ even > 0) & some[1])
+    assert np.array_equal(hinted, [even, a @ even > 0])
 
     u, v = a.nonzero()
     cosines = overlaps(graph.neighbors)
@@ -130,6 +133,23 @@ def test_kernels(seed):
     assert np.allclose(hop(graph, x, scale), scale[:, None] * a @ x)
     a[u, v] = weights = rng.random(len(u), np.float32)
     assert np.allclose(hop(graph, x, None, weights), a @ x)
+
+
+@pytest.mark.parametrize("columns", [1, 3])
+def test_a_product_in_many_parts_fills_the_rows_of_people_with_no_link(columns, monkeypatch):
+    monkeypatch.setattr("unbubble.algorithms.inference.methods.walks._SMALLEST_PART", 5)
+    rng = np.random.default_rng(0)
+    graph = Graph.build(np.arange(N), Edges(*rng.integers(5, N - 5, size=(2, 200))))
+    x = rng.normal(size=(N, columns))
+    np.testing.assert_allclose(hop(graph, x), graph.matrix() @ x)
+
+
+def test_a_solve_in_many_stretches_of_rows(task, monkeypatch):
+    graph, _, attribute, _ = task
+    model = make_model("decoupled", tolerance=1e-12)
+    whole = model.estimate(graph, attribute)
+    monkeypatch.setattr("unbubble.algorithms.inference.methods.parts._ROWS", 16)
+    np.testing.assert_allclose(model.estimate(graph, attribute).identity, whole.identity, atol=1e-9)
 
 
 def test_quality_figures():

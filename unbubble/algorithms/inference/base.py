@@ -65,10 +65,13 @@ class Labels:
 
     def restored(self, signal: np.ndarray, reached: np.ndarray) -> np.ndarray:
         """Undo `centred`, leaving NaN for the people whom no label reached."""
-        columns = np.where(reached, signal.T, np.nan)
+        columns = np.empty((len(self.base), len(signal)))
+        columns[0 if self.numeric else 1 :] = signal.T
         if not self.numeric:
-            columns = np.vstack([-columns.sum(axis=0), columns])
-        return (columns + self.base[:, None]).T
+            np.negative(columns[1:].sum(axis=0), out=columns[0])
+        columns += self.base[:, None]
+        columns[:, np.flatnonzero(~reached)] = np.nan
+        return columns.T
 
     def completed(self, estimates: np.ndarray) -> np.ndarray:
         """Return declared values as they are, estimates where wanted, and NaN for the rest."""
@@ -133,6 +136,6 @@ class AttributeModel(ABC):
 def published(estimate: Estimate, labels: Labels) -> Estimate:
     """Put the declared values back, and blank everything about people who declined."""
     preference = estimate.preference
-    if preference is not None:
-        preference = np.where((labels.known | labels.wanted)[:, None], preference, np.nan)
+    if preference is not None and not (willing := labels.known | labels.wanted).all():
+        preference = np.where(willing[:, None], preference, np.nan)
     return Estimate(labels.completed(estimate.identity), estimate.converged, preference)

@@ -37,15 +37,18 @@ class Decoupled(Smoother):
         weights = np.maximum(graph.degrees, 1.0) ** self.weight_power
         per_friend = inverse(graph.degrees)
         middle = self.gamma**2 * weights * per_friend
-        totals, returning = (hop(graph, x[:, None])[:, 0] for x in (weights, middle))
+        totals = hop(graph, weights[:, None])[:, 0]
+        # With the power 1 every friend returns the same share, so there is nothing to add up.
+        same = self.weight_power == 1
+        returning = self.gamma**2 * graph.degrees if same else hop(graph, middle[:, None])[:, 0]
 
         def spread(x: np.ndarray, scale: np.ndarray) -> np.ndarray:
             return hop(graph, hop(graph, x, middle), scale)
 
         def solve(labels: Labels) -> Estimate:
-            even, odd = reach(graph, labels.known)
-            field, converged = self.smooth(labels, even, spread, totals, totals - returning)
+            field, converged = self.smooth(labels, spread, totals, totals - returning)
             preference = hop(graph, field, self.gamma * per_friend)
+            even, odd = reach(graph, labels.known | (field[:, 0] != 0), preference[:, 0] != 0)
             return Estimate(
                 labels.restored(field, even), converged, labels.restored(preference, odd)
             )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from unbubble.algorithms.inference.base import AttributeModel, Labels
+from unbubble.algorithms.inference.methods.parts import by_rows
 from unbubble.algorithms.inference.methods.solvers import conjugate_gradients, iterate
 from unbubble.algorithms.inference.methods.walks import inverse
 from unbubble.errors import UnbubbleError, near_match
@@ -43,19 +44,20 @@ class Smoother(AttributeModel):
     def smooth(
         self,
         labels: Labels,
-        reached: np.ndarray,
         spread: Callable[[np.ndarray, np.ndarray], np.ndarray],
         totals: np.ndarray,
         diagonal: np.ndarray,
     ) -> tuple[np.ndarray, bool]:
-        """Return the centred field and whether it converged.
+        """Return the centred field and whether it converged. It stays 0 where no label reaches.
 
         `spread(x, scale)` is diag(scale) S x, and `diagonal` is that of the precision matrix.
         """
-        clamped, free = labels.centred(), (reached & ~labels.known).astype(float)
+        clamped, free = labels.centred(), (~labels.known).astype(float)
 
         def precision(x: np.ndarray) -> np.ndarray:
-            return _take_from(spread(x, free), totals, x)
+            image = spread(x, free)
+            by_rows(_take_from, (image, totals, x))
+            return image
 
         solve, divisor = (
             (conjugate_gradients, diagonal) if self.solver == "direct" else (iterate, totals)
@@ -67,9 +69,8 @@ class Smoother(AttributeModel):
 
 
 @kernel
-def _take_from(image: np.ndarray, totals: np.ndarray, x: np.ndarray) -> np.ndarray:
+def _take_from(image: np.ndarray, totals: np.ndarray, x: np.ndarray) -> None:
     """Overwrite `image` with diag(totals) x - image, in one pass and with no new array."""
     for c in range(x.shape[1]):
         for u in range(len(x)):
             image[u, c] = totals[u] * x[u, c] - image[u, c]
-    return image

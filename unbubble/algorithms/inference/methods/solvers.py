@@ -5,9 +5,11 @@ Both solvers stop when every column has |b - M x| <= tolerance * |b|, and say wh
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
+from unbubble.algorithms.inference.methods.parts import by_rows
 from unbubble.runtime.kernels import kernel
 
 Operator = Callable[[np.ndarray], np.ndarray]
@@ -29,8 +31,13 @@ def conjugate_gradients(
         for _ in range(max_steps):
             if (squares <= goal).all():
                 break
-            agreement[squares <= goal] = 0
-            _step(x, residual, direction, apply(direction), preconditioner, agreement, squares)
+            image = apply(direction)
+            curvature = _dots(direction, image)
+            # A column that is done takes steps of no length.
+            length = _ratio(agreement * (squares > goal), curvature)
+            squares, agreed = np.sum(by_rows(_reduce, (residual, image, preconditioner), length), 0)
+            kept, agreement = _ratio(agreed * (length > 0), agreement), agreed
+            by_rows(_advance, (x, direction, residual, preconditioner), length, kept)
         parts.append(x)
         converged &= bool((squares <= goal).all())
     return np.hstack(parts), converged
@@ -51,35 +58,42 @@ def iterate(
 
 def _dots(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     # BLAS would add in an order that depends on its thread count.
-    return np.einsum("ij,ij->j", a, b)
+    return np.sum(by_rows(partial(np.einsum, "ij,ij->j"), (a, b)), axis=0)
+
+
+def _ratio(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return np.divide(a, b, out=np.zeros(len(a)), where=b > 0)
 
 
 @kernel
-def _step(
-    x: np.ndarray,
-    residual: np.ndarray,
-    direction: np.ndarray,
-    image: np.ndarray,
-    preconditioner: np.ndarray,
-    agreement: np.ndarray,
-    squares: np.ndarray,
-) -> None:
-    """Take one step in place, in each column whose agreement (r . preconditioned r) is not 0."""
-    n = len(x)
-    for c in range(x.shape[1]):
-        curvature = 0.0
-        for u in range(n):
-            curvature += direction[u, c] * image[u, c]
-        if agreement[c] <= 0 or curvature <= 0:
-            continue
-        length, square, agreed = agreement[c] / curvature, 0.0, 0.0
-        for u in range(n):
-            left = residual[u, c] - length * image[u, c]
+def _reduce(
+    residual: np.ndarray, image: np.ndarray, preconditioner: np.ndarray, length: np.ndarray
+) -> np.ndarray:
+    """Take a step off the residual r. Return each column's r . r, and r . preconditioned r."""
+    sums = np.empty((2, len(length)))
+    for c in range(len(length)):
+        step, square, agreed = length[c], 0.0, 0.0
+        for u in range(len(residual)):
+            left = residual[u, c] - step * image[u, c]
             residual[u, c] = left
             square += left * left
             agreed += left * left * preconditioner[u]
-        kept = agreed / agreement[c]
-        for u in range(n):
-            x[u, c] += length * direction[u, c]
-            direction[u, c] = kept * direction[u, c] + preconditioner[u] * residual[u, c]
-        agreement[c], squares[c] = agreed, square
+        sums[0, c], sums[1, c] = square, agreed
+    return sums
+
+
+@kernel
+def _advance(
+    x: np.ndarray,
+    direction: np.ndarray,
+    residual: np.ndarray,
+    preconditioner: np.ndarray,
+    length: np.ndarray,
+    kept: np.ndarray,
+) -> None:
+    """Move x along the direction, and turn that towards the preconditioned residual."""
+    for c in range(len(length)):
+        step, share = length[c], kept[c]
+        for u in range(len(x)):
+            x[u, c] += step * direction[u, c]
+            direction[u, c] = share * direction[u, c] + preconditioner[u] * residual[u, c]

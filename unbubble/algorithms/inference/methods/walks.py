@@ -4,13 +4,17 @@ from itertools import pairwise
 
 import numpy as np
 
+from unbubble.algorithms.inference.methods.parts import in_parts
 from unbubble.graph import Graph
 from unbubble.graph.adjacency import Adjacency, row
-from unbubble.runtime.blocks import on_threads, threads
+from unbubble.runtime.blocks import threads
 from unbubble.runtime.kernels import kernel
+from unbubble.runtime.prefetch import prefetch
 
-# Below this many additions, starting a thread costs more than it saves.
-_SMALLEST_PART = 400_000
+# Below this many additions, waking a thread costs more than it saves.
+_SMALLEST_PART = 150_000
+# Scattered reads of x keep the processor from fetching the next rows by itself.
+_AHEAD = 256
 
 
 def hop(
@@ -22,10 +26,10 @@ def hop(
     """
     adjacency, x = graph.neighbors, np.ascontiguousarray(x, np.float64)
     scale = np.ones(graph.n) if scale is None else np.ascontiguousarray(scale, np.float64)
-    out = np.zeros(x.shape)
+    out = np.empty(x.shape)
     entries = len(adjacency.indices)
     count = max(1, min(entries * x.shape[1] // _SMALLEST_PART, 4 * threads()))
-    cuts = np.searchsorted(adjacency.indptr, np.arange(count + 1) * entries // count).tolist()
+    cuts = np.searchsorted(adjacency.indptr, np.arange(count) * entries // count).tolist()
 
     def fill(part: tuple[int, int]) -> None:
         if x.shape[1] == 1:
@@ -33,7 +37,7 @@ def hop(
         else:
             _sum_rows(adjacency, weights, x, scale, out, *part)
 
-    list(on_threads(fill, list(pairwise(cuts))))
+    in_parts(fill, list(pairwise([*cuts, graph.n])))
     return out
 
 
@@ -44,9 +48,17 @@ def within(graph: Graph, start: np.ndarray, hops: int) -> np.ndarray:
     return start
 
 
-def reach(graph: Graph, start: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Tell who ends a walk of even length, and who one of odd length, from the marked people."""
-    seen = _search(graph.neighbors, start)
+def reach(
+    graph: Graph, start: np.ndarray, odd: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
+    """Tell who ends a walk of even length, and who one of odd length, from the marked people.
+
+    `odd` marks people already known to end an odd one. Whoever has both marks costs nothing.
+    """
+    seen = start.astype(np.uint8)
+    if odd is not None:
+        seen += odd * np.uint8(2)
+    _search(graph.neighbors, seen)
     return seen & 1 > 0, seen & 2 > 0
 
 
@@ -66,13 +78,14 @@ def _sum_column(
     last: int,
 ) -> None:
     indptr, indices = adjacency
-    for u in range(first, last):
+    # Unsigned positions spare numba's check for negative indices.
+    for u in range(np.uint64(first), np.uint64(last)):
+        start, total = indptr[u], 0.0
+        prefetch(indices, start + _AHEAD, start + _AHEAD + 32)
         if scale[u] != 0:
-            total = 0.0
-            # Unsigned positions spare numba's check for negative indices.
-            for e in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+            for e in range(np.uint64(start), np.uint64(indptr[u + np.uint64(1)])):
                 total += (1.0 if weights is None else weights[e]) * x[np.uint32(indices[e])]
-            out[u] = scale[u] * total
+        out[u] = scale[u] * total
 
 
 @kernel
@@ -86,7 +99,9 @@ def _sum_rows(
     last: int,
 ) -> None:
     indptr, indices = adjacency
+    out[first:last] = 0
     for u in range(first, last):
+        prefetch(indices, indptr[u] + _AHEAD, indptr[u] + _AHEAD + 32)
         if scale[u] != 0:
             for e in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
                 v, weight = np.uint32(indices[e]), 1.0 if weights is None else weights[e]
@@ -97,20 +112,21 @@ def _sum_rows(
 
 
 @kernel
-def _search(adjacency: Adjacency, start: np.ndarray) -> np.ndarray:
+def _search(adjacency: Adjacency, seen: np.ndarray) -> None:
     """Mark each person with bit 1 if an even walk ends there, and bit 2 if an odd one does."""
-    seen = start.astype(np.uint8)
-    queue = np.empty(2 * len(start), np.int32)
+    queue = np.empty(2 * len(seen), np.int32)
     head = tail = 0
     # Two sweeps in memory order settle nearly everyone after a look at a friend or two, which is
     # many times quicker than a search. Only what the second sweep changed is left to spread.
     for sweep in range(2):
-        for u in range(len(start)):
+        for u in range(len(seen)):
             before = seen[u]
+            if before == 3:
+                continue
             for v in row(adjacency, u):
+                seen[u] |= _flipped(seen[v])
                 if seen[u] == 3:
                     break
-                seen[u] |= _flipped(seen[v])
             if sweep and seen[u] != before:
                 queue[tail] = u
                 tail += 1
@@ -122,7 +138,6 @@ def _search(adjacency: Adjacency, start: np.ndarray) -> np.ndarray:
                 seen[v] |= _flipped(seen[u])
                 queue[tail] = v
                 tail += 1
-    return seen
 
 
 @kernel(inline="always")

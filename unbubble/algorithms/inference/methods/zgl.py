@@ -25,8 +25,8 @@ class Zgl(Smoother):
             return hop(graph, x, self.gamma * scale)
 
         def solve(labels: Labels) -> Estimate:
+            field, converged = self.smooth(labels, spread, degrees, degrees)
             reached = np.logical_or(*reach(graph, labels.known))
-            field, converged = self.smooth(labels, reached, spread, degrees, degrees)
             return Estimate(labels.restored(field, reached), converged)
 
         return solve
