@@ -1,6 +1,7 @@
 """Fill short lists, so that newcomers get suggestions too.
 
 First come those whom signals and memberships offer, then active or well-connected people.
+Those who have sunk by rotation come last, the least discounted first.
 """
 
 from weakref import WeakKeyDictionary
@@ -8,6 +9,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from unbubble.algorithms.lists.candidates import NOBODY
+from unbubble.algorithms.lists.discounts import SUNK, Discounts, weight_of
 from unbubble.algorithms.lists.starters import Starters, find_starters
 from unbubble.algorithms.predictors.affinity.base import popularity
 from unbubble.graph import Graph
@@ -22,12 +24,13 @@ def pad(graph: Graph, targets: np.ndarray, cap: int) -> np.ndarray:
     padded, allowed = targets.copy(), graph.allowed
     if ((targets[:, -1] == NOBODY) & (allowed.sees != NO_LIST)).any():
         starters, ranked = _starters(graph, targets.shape[1]), _padding_order(graph)
-        rooms = [np.full(graph.n, graph.n)]
+        rooms, discounts = [np.full(graph.n, graph.n)], Discounts.of(graph)
         if cap:
             rooms.insert(0, cap - np.bincount(targets[targets != NOBODY], minlength=graph.n))
         for room in rooms:
-            _fill_from(padded, starters, room)
-            _fill(padded, allowed, ranked, room)
+            _fill_from(padded, starters, discounts, room)
+            _fill(padded, allowed, ranked, discounts, room)
+            _fill_with_sunk(padded, allowed, discounts, room)
     return padded
 
 
@@ -50,20 +53,26 @@ def _padding_order(graph: Graph) -> Adjacency:
 
 
 @kernel
-def _fill_from(targets: np.ndarray, starters: Starters, room: np.ndarray) -> None:
+def _fill_from(
+    targets: np.ndarray, starters: Starters, discounts: Discounts, room: np.ndarray
+) -> None:
     for i, u in enumerate(starters.people):
         size = np.count_nonzero(targets[u] != NOBODY)
         for v in starters.offered[i]:
             if size == targets.shape[1]:
                 break
-            if v != NOBODY and room[v] > 0 and v not in targets[u, :size]:
+            if v == NOBODY or weight_of(discounts, u, v) < SUNK:
+                continue
+            if room[v] > 0 and v not in targets[u, :size]:
                 targets[u, size] = v
                 size += 1
                 room[v] -= 1
 
 
 @kernel
-def _fill(targets: np.ndarray, allowed: Allowed, ranked: Adjacency, room: np.ndarray) -> None:
+def _fill(
+    targets: np.ndarray, allowed: Allowed, ranked: Adjacency, discounts: Discounts, room: np.ndarray
+) -> None:
     (n, k), (starts, order) = targets.shape, ranked
     # A linked list over each row of `ranked`, from which people drop as they run out of room.
     # Entry `at` of partition p's row has its link at at + p + 1, after the row's own first link.
@@ -83,8 +92,29 @@ def _fill(targets: np.ndarray, allowed: Allowed, ranked: Adjacency, room: np.nda
             if room[v] <= 0:
                 following[before] = following[at + p + 1]
                 continue
-            if v not in targets[u, :size] and is_allowed(allowed, u, v):
+            fresh = v not in targets[u, :size] and weight_of(discounts, u, v) >= SUNK
+            if fresh and is_allowed(allowed, u, v):
                 targets[u, size] = v
                 size += 1
                 room[v] -= 1
             before = at + p + 1
+
+
+@kernel
+def _fill_with_sunk(
+    targets: np.ndarray, allowed: Allowed, discounts: Discounts, room: np.ndarray
+) -> None:
+    (starts, others), k = discounts.rows, targets.shape[1]
+    for u in np.flatnonzero(targets[:, -1] == NOBODY):
+        size, weights = np.count_nonzero(targets[u] != NOBODY), discounts.weights[starts[u] :]
+        for at in np.argsort(-weights[: starts[u + 1] - starts[u]], kind="mergesort"):
+            v = others[starts[u] + at]
+            if (
+                size < k
+                and room[v] > 0
+                and v not in targets[u, :size]
+                and is_allowed(allowed, u, v)
+            ):
+                targets[u, size] = v
+                size += 1
+                room[v] -= 1

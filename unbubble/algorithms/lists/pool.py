@@ -13,8 +13,8 @@ from unbubble.graph import Edges, Graph
 from unbubble.runtime.blocks import map_rows
 from unbubble.runtime.kernels import kernel
 
-# A score that no penalty brings down to a real one.
-_PINNED = 1e12
+PINNED = 1e12
+"""A score that no penalty brings down to a real one."""
 
 
 class Lists(NamedTuple):
@@ -46,6 +46,7 @@ class Pool:
     graph: Graph
     targets: np.ndarray
     scores: np.ndarray
+    """Times the pair's weight, where the graph has discounts. `ranking` takes that out again."""
 
     @cached_property
     def segregations(self) -> list[Segregation]:
@@ -77,7 +78,7 @@ class Pool:
     def pinned(self, people: np.ndarray, targets: np.ndarray) -> "Pool":
         """Return the pool with these people's lists fixed. The cap serves them first."""
         pool = Pool(self.graph, self.targets.copy(), self.scores.copy())
-        pool.targets[people], pool.scores[people] = NOBODY, _PINNED
+        pool.targets[people], pool.scores[people] = NOBODY, PINNED
         pool.targets[people, : targets.shape[1]] = targets
         return pool
 
