@@ -17,6 +17,7 @@ _BOUNDS = {
     "no evidence": "Re-ranking did not act on it: there is too little evidence of segregation.",
     "target": "Re-ranking reached the target of {target:g} on the links that it was tuned on.",
     "accuracy budget": "The accuracy budget stopped re-ranking short of the target of {target:g}.",
+    "poor value": "Nothing was spent on it: giving up hits would buy next to no mixing here.",
     "no room": (
         "The target of {target:g} is out of reach: there are too few likely links between groups "
         "to promote without hurting one group's recall."
