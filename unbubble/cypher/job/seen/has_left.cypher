@@ -1,0 +1,1 @@
+NOT EXISTS { MATCH (a:{{label}} {{{key}}: seen.person}) WHERE {{filter}} }

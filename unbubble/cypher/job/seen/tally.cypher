@@ -1,0 +1,2 @@
+MATCH (rotation:UnbubbleRotation {job: $job})
+RETURN rotation.tally AS tally
