@@ -22,7 +22,8 @@ from unbubble.algorithms.fairness.baseline import Baseline
 from unbubble.algorithms.fairness.scored_pairs import Checked, Decision, ScoredPairs
 from unbubble.algorithms.holdout.splits import TrainingSet
 from unbubble.algorithms.holdout.trials import Trial
-from unbubble.algorithms.lists.pool import Lists, Pool
+from unbubble.algorithms.lists.discounts import Discounts
+from unbubble.algorithms.lists.pool import PINNED, Lists, Pool
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 from unbubble.graph.attribute import UNKNOWN, Attribute
@@ -58,11 +59,15 @@ class EqualizedOdds(Baseline):
         return super().tuned(trials)._fitted(trials[0].pool.graph, checked)
 
     def adjusted(self, pool: Pool) -> np.ndarray:
+        discounts = Discounts.of(pool.graph)
+
         def work(people: np.ndarray) -> tuple[np.ndarray]:
-            targets = pool.targets[people]
+            targets, scores = pool.targets[people], pool.scores[people].ravel()
             pairs = Edges(people.repeat(targets.shape[1]), targets.ravel())
-            fair = self.fair_scores(pool, pairs, pool.scores[people].ravel())
-            return (fair.reshape(targets.shape),)
+            # A base rate replaces the chance, and must be discounted as that was.
+            weights = discounts.at(*pairs[:2])
+            fair = weights * self.fair_scores(pool, pairs, scores / weights)
+            return (np.where(scores == PINNED, PINNED, fair).reshape(targets.shape),)
 
         return map_rows(work, np.arange(pool.graph.n, dtype=np.int32), local=True)[0]
 

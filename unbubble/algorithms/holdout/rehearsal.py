@@ -12,6 +12,7 @@ from unbubble.algorithms.holdout.trials import FEWEST_HITS, Trial
 from unbubble.algorithms.holdout.windows import windows
 from unbubble.algorithms.lists.calibration import Calibration
 from unbubble.algorithms.lists.candidates import NOBODY, Candidates, Quota
+from unbubble.algorithms.lists.discounting import discounted
 from unbubble.algorithms.lists.pool import Pool
 from unbubble.algorithms.predictors.base import LinkPredictor, Scorer
 from unbubble.graph import Graph
@@ -58,7 +59,8 @@ def rehearse(splits: list[Split], predictor: LinkPredictor, reranker: Reranker) 
 
 
 def make_pool(scorer: Scorer, quota: Quota, calibration: Calibration) -> Pool:
-    return _calibrated(scorer.graph, scorer.candidates(quota), calibration)
+    pool = _calibrated(scorer.graph, scorer.candidates(quota), calibration)
+    return discounted(pool, scorer, quota, calibration)
 
 
 def _calibrated(graph: Graph, rows: Candidates, calibration: Calibration) -> Pool:
