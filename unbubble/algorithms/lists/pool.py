@@ -47,6 +47,12 @@ class Pool:
     targets: np.ndarray
     scores: np.ndarray
     """Times the pair's weight, where the graph has discounts. `ranking` takes that out again."""
+    sample: np.ndarray | None = None
+    """Whose rows these are, in order, where a rehearsal has a random sample and not everyone."""
+
+    @cached_property
+    def people(self) -> np.ndarray:
+        return np.arange(self.graph.n, dtype=np.int32) if self.sample is None else self.sample
 
     @cached_property
     def segregations(self) -> list[Segregation]:
@@ -57,12 +63,12 @@ class Pool:
     def costs(self) -> np.ndarray:
         """(people, attributes, candidates): each candidate's first-order effect on segregation."""
 
-        def work(people: np.ndarray) -> tuple[np.ndarray]:
-            each = self.costs_of(people[:, None], self.targets[people])
+        def work(rows: np.ndarray) -> tuple[np.ndarray]:
+            each = self.costs_of(self.people[rows, None], self.targets[rows])
             return (np.stack(each, axis=1, dtype=np.float32),)
 
         _ = self.segregations  # Totalled once, before the threads start.
-        return map_rows(work, np.arange(self.graph.n), local=True)[0]
+        return map_rows(work, np.arange(len(self.people)), local=True)[0]
 
     def costs_of(self, people: np.ndarray, candidates: np.ndarray) -> list[np.ndarray]:
         """Return the cost of some pairs by each attribute, as the re-ranker may see it."""
