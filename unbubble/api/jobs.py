@@ -20,7 +20,7 @@ from unbubble.jobs.nightly.cron import Cron
 from unbubble.jobs.nightly.ownership import Stored, require_own, unowned
 from unbubble.jobs.nightly.status import Status
 from unbubble.jobs.query import ask, fit
-from unbubble.settings.config import Config, ConfigLike, Connection, load_config
+from unbubble.settings.config import Config, ConfigLike, Connection, Job, load_config
 from unbubble.settings.declared import Querying, Running
 from unbubble.settings.keywords import ConnectionOptions, QueryOptions
 from unbubble.settings.validation import Strict, validated
@@ -97,10 +97,14 @@ def run(
     driver: Driver | None = None,
     dry_run: bool = False,
     force: bool = False,
+    full: bool = False,
+    out: Path | str | None = None,
     due: datetime | None = None,
 ) -> "RunResult":
     """Run a job once; with `due`, only if that time is still owed a run.
 
+    `full` fits anew and rewrites every list. `out` is a CSV file for the lists that a dry run
+    would leave standing.
     The metrics file needs a connection of its own, so it is not written when a driver is given.
     """
     from unbubble.jobs.nightly import metrics
@@ -108,12 +112,14 @@ def run(
 
     config = load_config(config)
     name, chosen = config.one(job)
+    if out is not None:
+        _check_preview(Path(out), config, chosen, dry_run)
     if watched := not (dry_run or driver):
         metrics.start_metrics(config)
     failed = None
     try:
         with Database(config.neo4j, driver) as database:
-            return run_job(database, name, chosen, dry_run=dry_run, force=force, due=due)
+            done = run_job(database, name, chosen, dry_run=dry_run, force=force, full=full, due=due)
     except BaseException as error:
         # Where another run has the job, its result is the one that counts.
         failed = None if isinstance(error, AlreadyDone | LeaseError) else name
@@ -121,6 +127,23 @@ def run(
     finally:
         if watched:
             metrics.write_metrics(config, failed)
+    if out is not None and done.suggestions is not None:
+        from unbubble.connector.files.output import write_table
+
+        write_table(Path(out), done.suggestions.table())
+    return done
+
+
+def _check_preview(out: Path, config: Config, job: Job, dry_run: bool) -> None:
+    from unbubble.connector.files.output import check_writable
+
+    if not dry_run:
+        raise UnbubbleError(
+            "--out is for the lists that a dry run would publish. Pass --dry-run, or leave it out."
+        )
+    if not job.suggest:
+        raise UnbubbleError("This job only infers, so it has no lists to write. Leave out --out.")
+    check_writable(out, [job.origin.file, config.neo4j.password_path, config.metrics_file])
 
 
 def schedule(config: Path | str, *, poll_seconds: float = 5, json_logs: bool = False) -> None:
@@ -157,6 +180,8 @@ def query(
     chosen, config = find_query(name), load_config(config)
     given = validated(_Parameters, dict(options)).model_dump(exclude_none=True)
     given |= {person: str(given[person]) for person in ("id", "other") if person in given}
+    if "others" in given:
+        given["others"] = list(map(str, given["others"]))
     _refuse_unused(name, options)
     with Database(config.neo4j, driver) as database:
         return ask(database, *config.one(job), chosen, given)

@@ -1,8 +1,10 @@
 """Commands for a config's jobs."""
 
+import re
 import sys
 from contextlib import ExitStack, suppress
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Exit, Option, confirm, echo
@@ -69,6 +71,10 @@ def run(
     job: o.JobName = None,
     config: o.ConfigFile = o.DEFAULT_CONFIG,
     dry_run: Annotated[bool, Option("--dry-run", help="Do everything but write.")] = False,
+    out: Annotated[
+        Path | None, Option(help="With --dry-run: a CSV for the lists that would stand.")
+    ] = None,
+    full: Annotated[bool, Option("--full", help="Fit anew and rewrite every list.")] = False,
     force: Annotated[
         bool,
         Option("--force", help="Publish even if the graph or recall halved, or the people differ."),
@@ -81,18 +87,19 @@ def run(
 
     settings = load_config(config)
     names = list(settings.select(job))
+    if out and len(names) > 1:
+        raise UnbubbleError(f"--out takes one job's lists. Name one of {', '.join(names)}.")
+    how = {"dry_run": dry_run, "out": out, "full": full, "force": force}
     try:
         with interrupted_by_signals():
-            codes = [_run_one(settings, n, len(names) > 1, dry_run, force, due) for n in names]
+            codes = [_run_one(settings, n, len(names) > 1, due, **how) for n in names]
     except KeyboardInterrupt:
         fail("The run was stopped. Every list is whole; run again to finish.")
         raise Exit(STOPPED) from None
     raise Exit(max(codes) if due else any(codes))
 
 
-def _run_one(
-    settings: "Config", name: str, several: bool, dry_run: bool, force: bool, due: datetime | None
-) -> int:
+def _run_one(settings: "Config", name: str, several: bool, due: datetime | None, **how: Any) -> int:
     from unbubble.connector.neo4j.lease import LeaseError
     from unbubble.jobs.nightly.launcher import Ending, enforce_time_limit
     from unbubble.jobs.nightly.ownership import NameTaken
@@ -104,7 +111,7 @@ def _run_one(
         enforce_time_limit(settings.jobs[name])
     try:
         with working():
-            result = unbubble.run(settings, name, dry_run=dry_run, force=force, due=due)
+            result = unbubble.run(settings, name, due=due, **how)
     except AlreadyDone as done:
         say([str(done)])
         return Ending.PUBLISHED
@@ -114,7 +121,10 @@ def _run_one(
             return Ending.BUSY
         return Ending.REFUSED if isinstance(error, Refused | NameTaken) else 1
     verdict = f"published as run {result.id}" if result.id else "passed; nothing was written"
+    if how["out"]:
+        verdict += f" to the database. Its lists are in {how['out']}"
     say([*(describe(result.summary) if result.summary else ()), *result.notes])
+    say(result.changes.lines() if result.changes else ())
     say([f"Job {name} {verdict}."])
     return Ending.PUBLISHED
 
@@ -177,6 +187,11 @@ def query(
         echo(text, nl=False)
         return
     else:
+        if "others" in given:
+            # A key that holds a comma goes in double quotes.
+            given["others"] = re.findall(
+                r'"[^"]*"|[^,\s](?:[^,]*[^,\s])?', ",".join(given["others"])
+            )
         rows = unbubble.query(config, name, job, **given)
     (print_json if json else print_table)(rows)
 

@@ -119,6 +119,17 @@ class Job(Running, Settings, _Table):
         return self
 
     @model_validator(mode="after")
+    def _arms_fit(self) -> Self:
+        if self.holdout + self.control > 1:
+            raise ValueError("`holdout` and `control` add up to more than everyone; lower one")
+        if not self.suggest and (self.holdout or self.control):
+            raise ValueError(
+                "with `suggest = false` there are no lists to compare; take out `holdout` and "
+                "`control`"
+            )
+        return self
+
+    @model_validator(mode="after")
     def _own_names_only(self) -> Self:
         roles: dict[str, str] = {}
         for setting in ("relationships", "signals", "memberships"):
@@ -155,9 +166,12 @@ class Connection(Connecting, _Table):
             raise ValueError("`uri` holds credentials; set `user` and NEO4J_PASSWORD instead")
         return self
 
+    @property
+    def password_path(self) -> Path | str | None:
+        return self.password_file or os.environ.get("NEO4J_PASSWORD_FILE")
+
     def password(self) -> str:
-        path = self.password_file or os.environ.get("NEO4J_PASSWORD_FILE")
-        if path:
+        if path := self.password_path:
             return _read(Path(path), "password file").rstrip("\r\n")
         if "NEO4J_PASSWORD" not in os.environ:
             raise UnbubbleError(

@@ -373,11 +373,19 @@ class Simulating:
         Limits(min_length=1),
         About("For each scenario, what the chance is multiplied by between groups"),
     ] = [1.0, 0.5]
+    fatigue: Annotated[
+        float,
+        Limits(ge=0, lt=1),
+        About("The share of its chance that a suggestion loses each time it is ignored"),
+    ] = 0.3
 
 
 class Querying:
     id: Annotated[str | int | None, About("The key of a person")] = None
     other: Annotated[str | int | None, About("The key of the person suggested to them")] = None
+    others: Annotated[
+        list[str | int] | None, About("The keys of the people who were shown to them, as in 7,8,9")
+    ] = None
     limit: Annotated[int, Limits(ge=1, lt=2**31), About("The most rows or names")] = 20
     hours: Annotated[float, Limits(ge=0), About("The age at which a list is stale")] = 30
     attribute: Annotated[str | None, About("One of several protected attributes")] = None

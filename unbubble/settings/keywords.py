@@ -52,11 +52,13 @@ class SimulateOptions(Options, total=False):
     acceptance: str
     acceptance_rate: float
     cross_acceptance: Sequence[float]
+    fatigue: float
 
 
 class QueryOptions(TypedDict, total=False):
     id: str | int | None
     other: str | int | None
+    others: Sequence[str | int] | None
     limit: int
     hours: float
     attribute: str | None

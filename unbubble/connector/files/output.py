@@ -21,7 +21,7 @@ ROWS_AT_ONCE = 1 << 20
 NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
-def check_writable(path: Path, inputs: Iterable[Path | None] = ()) -> None:
+def check_writable(path: Path, inputs: Iterable[Path | str | None] = ()) -> None:
     """Refuse, before long work, an output that cannot be written or that is one of the inputs."""
     path = Path(path)
     with _explained(path):
