@@ -1,57 +1,98 @@
-"""Compile kernels, and keep them compiled until any file that they could call changes.
+"""Compile kernels: numba functions that release the GIL.
 
-numba's own cache looks at the kernel's file alone, and builds in what it calls from other files.
+What makes compiling slow is worth avoiding in a kernel: `view`, assigning an array to a slice, and
+reductions such as `sum` and `count_nonzero` each bring in more code than a plain loop.
 """
 
-import re
+import gc
 from collections.abc import Callable
-from contextlib import suppress
-from functools import cache, partial
-from hashlib import sha256
-from pathlib import Path
+from functools import cached_property, partial
+from types import SimpleNamespace
 from typing import Any
 
-from numba import njit
-from numba.core.caching import FunctionCache
+from numba import config, types
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.registry import CPUDispatcher
+from numba.core.runtime import rtsys
 
-_ROOT = Path(__file__).parents[1]
-_IMPORT = re.compile(r"^from unbubble([\w.]*) import (\([^)]*|.*)", re.MULTILINE)
+from unbubble.runtime.kernel_cache import KernelCache
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Decorate as `njit` does, with the GIL released and the result cached."""
     if function is None:
         return partial(kernel, **options)
-    compiled = njit(nogil=True, **options)(function)
-    # Where no folder can be written, each process compiles for itself.
-    with suppress(RuntimeError):
-        compiled._cache = FunctionCache(function)
-        # The version is compared first, before the index is unpickled: an old one can name
-        # modules that are gone.
-        index = compiled._cache._cache_file
-        index._version = (index._version, _digest(Path(function.__code__.co_filename)))
+    if config.DISABLE_JIT:
+        return function
+    # Options that are left out would be those of whichever kernel called this one first.
+    usual = {"_nrt": True, "fastmath": False, "error_model": "numpy"}
+    fixed = {"nopython": True, "nogil": True, "no_cfunc_wrapper": True}
+    compiled = _Kernel(function, targetoptions=usual | options | fixed)
+    compiled._cache = KernelCache(function)
     return compiled
 
 
-@cache
-def _digest(file: Path) -> bytes:
-    """Hash a file, and all of the package's files that it imports, however indirectly."""
-    reached, waiting = set(), [file]
-    while waiting:
-        if (path := waiting.pop()) not in reached:
-            reached.add(path)
-            waiting += _read(path)[1]
-    return sha256(b"".join(sorted(_read(path)[0] for path in reached))).digest()
+in_place = partial(kernel, _nrt=False)
+"""Decorate a kernel that makes no array, returns none, and calls no kernel that returns one.
+
+It counts no references, so it compiles far sooner, and its threads do not contend for the counts.
+"""
 
 
-@cache
-def _read(file: Path) -> tuple[bytes, list[Path]]:
-    """Return a file's hash, and the files that it imports from."""
-    text, stems = file.read_text("utf-8"), []
-    for module, names in _IMPORT.findall(text):
-        place = _ROOT.joinpath(*module.split("."))
-        stems.append(place)
-        if place.is_dir():
-            stems += [place / name for name in ["__init__", *re.findall(r"\w+", names)]]
-    files = (stem.with_suffix(".py") for stem in stems)
-    return sha256(text.encode()).digest(), [path for path in files if path.is_file()]
+class _Kernel(CPUDispatcher):
+    def compile(self, sig: Any) -> Any:
+        with global_compiler_lock:
+            rtsys.initialize(self.targetctx)
+            codegen = self.targetctx.codegen()
+            usual, codegen._library_class = codegen._library_class, _Library
+            # Compiling makes many objects that last, which each collection would go over.
+            collecting = gc.isenabled()
+            gc.disable()
+            try:
+                return super().compile(sig)
+            finally:
+                codegen._library_class = usual
+                if collecting:
+                    gc.enable()
+
+    @cached_property
+    def _numba_type_(self) -> types.Dispatcher:
+        """What other kernels call: a copy without the code that unpacks Python's arguments."""
+        options = self.targetoptions | {"no_cpython_wrapper": True}
+        self._inner = _Inner(self.py_func, targetoptions=options)
+        return types.Dispatcher(self._inner)
+
+
+class _Inner(CPUDispatcher):
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        """Compile once for a type, and not again for each constant of that type."""
+        return super().get_call_template([types.unliteral(kind) for kind in args], kws)
+
+
+class _Library(JITCodeLibrary):
+    """Optimises and assembles only what Python calls, once all that it calls is linked in.
+
+    numba does both for each function, with all its callees, and then again for each caller.
+    """
+
+    _only_linked = False
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        names = (function.name for function in self._final_module.functions)
+        self._only_linked = not any(name.startswith("_ZN7cpython") for name in names)
+        if not self._only_linked:
+            super()._optimize_final_module()
+
+    def _finalize_final_module(self) -> None:
+        if self._only_linked:
+            self._finalized = True
+        else:
+            super()._finalize_final_module()
+
+    @property
+    def codegen(self) -> Any:
+        return SimpleNamespace(set_env=lambda *_: None) if self._only_linked else self._codegen
