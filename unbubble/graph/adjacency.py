@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place, kernel
 from unbubble.runtime.prefetch import prefetch
 
 _AHEAD = 24
@@ -22,19 +22,30 @@ class Adjacency(NamedTuple):
         # numpy asks for huge pages, and numba does not.
         indices = np.empty(len(sources) * (1 if directed else 2), np.int32)
         rows = cls(np.zeros(n + 1, np.int64), indices)
-        _fill(rows, sources, targets, not directed)
+        _fill(rows, *_as_positions(sources, targets), not directed, np.empty(n, np.int64))
         return rows
 
     def contains(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-        return _contains(self, sources, targets)
+        found = np.empty(len(sources), bool)
+        _contains(self, *_as_positions(sources, targets), found)
+        return found
 
     def contains_rows(self, targets: np.ndarray) -> np.ndarray:
         """Tell which entries of a table with a row for each person are in that person's row."""
-        return _contains_rows(self, np.ascontiguousarray(targets))
+        found = np.zeros(targets.shape, bool)
+        _contains_rows(self, *_as_positions(targets), found)
+        return found
 
 
-@kernel
-def _fill(rows: Adjacency, sources: np.ndarray, targets: np.ndarray, both_ways: bool) -> None:
+def _as_positions(*columns: np.ndarray) -> list[np.ndarray]:
+    """Return arrays of people in one form, since a kernel is compiled anew for each."""
+    return [np.ascontiguousarray(column, np.int32) for column in columns]
+
+
+@in_place
+def _fill(
+    rows: Adjacency, sources: np.ndarray, targets: np.ndarray, both_ways: bool, free: np.ndarray
+) -> None:
     # Sorted edges fill each row in sorted order, so no row needs sorting.
     indptr, indices = rows
     for e in range(len(sources)):
@@ -42,8 +53,8 @@ def _fill(rows: Adjacency, sources: np.ndarray, targets: np.ndarray, both_ways: 
         if both_ways:
             indptr[targets[e] + 1] += 1
     for u in range(len(indptr) - 1):
+        free[u] = indptr[u]
         indptr[u + 1] += indptr[u]
-    free = indptr[:-1].copy()
     for e in range(len(sources)):
         u, v = sources[e], targets[e]
         if both_ways and e + 2 * _AHEAD < len(targets):
@@ -63,13 +74,22 @@ def row(adjacency: Adjacency, u: int) -> np.ndarray:
     return adjacency.indices[adjacency.indptr[u] : adjacency.indptr[u + 1]]
 
 
-@kernel
+@in_place
+def add_to_row(adjacency: Adjacency, u: int, amount: float, totals: np.ndarray) -> None:
+    """Add an amount to the total of everyone in person u's row, inside a kernel."""
+    indptr, indices = adjacency
+    # Unsigned indices spare the check for negative ones.
+    for slot in range(np.uint64(indptr[u]), np.uint64(indptr[u + 1])):
+        totals[np.uint32(indices[slot])] += amount
+
+
+@in_place
 def has(adjacency: Adjacency, u: int, v: int) -> bool:
     """Tell whether v is in person u's row, inside a kernel."""
     return slot_of(adjacency, u, v) >= 0
 
 
-@kernel
+@in_place
 def slot_of(adjacency: Adjacency, u: int, v: int) -> int:
     """Return where in `indices` person u's row has v, or -1."""
     low, high = adjacency.indptr[u], adjacency.indptr[u + 1]
@@ -83,19 +103,17 @@ def slot_of(adjacency: Adjacency, u: int, v: int) -> int:
     return low if low < end and adjacency.indices[low] == v else -1
 
 
-@kernel
-def _contains(adjacency: Adjacency, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    found = np.empty(len(sources), np.bool_)
+@in_place
+def _contains(
+    adjacency: Adjacency, sources: np.ndarray, targets: np.ndarray, found: np.ndarray
+) -> None:
     for e in range(len(sources)):
         found[e] = has(adjacency, sources[e], targets[e])
-    return found
 
 
-@kernel
-def _contains_rows(adjacency: Adjacency, targets: np.ndarray) -> np.ndarray:
-    found = np.zeros(targets.shape, np.bool_)
+@in_place
+def _contains_rows(adjacency: Adjacency, targets: np.ndarray, found: np.ndarray) -> None:
     for u in range(len(targets)):
         for v in row(adjacency, u):
             for j in range(targets.shape[1]):
                 found[u, j] |= targets[u, j] == v
-    return found

@@ -3,7 +3,7 @@
 import numpy as np
 
 from unbubble.graph import Graph
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place, kernel
 
 _SAMPLE = 3
 
@@ -28,7 +28,7 @@ def sample_people(graph: Graph, count: int, seed: int) -> np.ndarray:
     return everyone[pair_draws(graph, everyone, everyone, seed, _SAMPLE) * graph.n < count]
 
 
-@kernel(inline="always")
+@in_place
 def scramble(x: np.uint64) -> np.uint64:
     """Return the SplitMix64 hash of x."""
     x += np.uint64(0x9E3779B97F4A7C15)

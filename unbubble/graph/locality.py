@@ -10,7 +10,7 @@ cost is one pass over the edges.
 import numpy as np
 
 from unbubble.graph.adjacency import Adjacency
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 from unbubble.runtime.prefetch import prefetch
 
 # A circle grows through its first members only, and never through the famous, who know everywhere.
@@ -18,13 +18,20 @@ _RECRUITERS, _FAMOUS = 500, 200
 _UNSEEN, _SEEN, _PLACED = 0, 1, 2
 
 
-@kernel
 def locality_order(neighbors: Adjacency) -> np.ndarray:
+    n = len(neighbors.indptr) - 1
+    order = np.empty(n, np.int32)
+    _gather_circles(neighbors, order, np.empty(n, np.int32), np.zeros(n, np.uint8))
+    return order
+
+
+@in_place
+def _gather_circles(
+    neighbors: Adjacency, order: np.ndarray, seen: np.ndarray, state: np.ndarray
+) -> None:
     indptr, indices = neighbors
-    n = len(indptr) - 1
-    order, seen, state = np.empty(n, np.int32), np.empty(n, np.int32), np.zeros(n, np.uint8)
     placed = 0
-    for founder in range(n):
+    for founder in range(len(order)):
         if state[founder] == _PLACED:
             continue
         order[placed], state[founder] = founder, _PLACED
@@ -35,7 +42,8 @@ def locality_order(neighbors: Adjacency) -> np.ndarray:
             prefetch(indices, indptr[soon], min(indptr[soon + 1], indptr[soon] + 32))
             if indptr[w + 1] - indptr[w] > _FAMOUS:
                 continue
-            for v in indices[indptr[w] : indptr[w + 1]].view(np.uint32):
+            for slot in range(np.uint64(indptr[w]), np.uint64(indptr[w + 1])):
+                v = np.uint32(indices[slot])
                 if state[v] == _PLACED:
                     continue
                 if state[v] == _SEEN or w == founder:
@@ -48,4 +56,3 @@ def locality_order(neighbors: Adjacency) -> np.ndarray:
         for v in seen[:met]:
             if state[v] == _SEEN:
                 state[v] = _UNSEEN
-    return order

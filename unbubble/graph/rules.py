@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from unbubble.graph.adjacency import Adjacency, has
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 
 NO_LIST, IN_NO_LIST = -1, -2
 
@@ -62,12 +62,12 @@ class Allowed(NamedTuple):
         return Adjacency(starts, people[np.argsort(self.shown[people], kind="stable")])
 
 
-@kernel(inline="always")
+@in_place
 def is_eligible(allowed: Allowed, u: int, v: int) -> bool:
     """`Allowed.eligible`, inside a kernel."""
     return not allowed.restricted or allowed.sees[u] == allowed.shown[v]
 
 
-@kernel(inline="always")
+@in_place
 def is_allowed(allowed: Allowed, u: int, v: int) -> bool:
     return u != v and is_eligible(allowed, u, v) and not has(allowed.blocked, u, v)

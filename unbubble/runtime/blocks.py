@@ -51,7 +51,7 @@ def map_rows(work: Work, order: np.ndarray, *, local: bool = False) -> tuple[np.
     `work` must pickle, unless it is `local`: too light a job to be worth sending to a cluster.
     """
     tables: tuple[np.ndarray, ...] = ()
-    for block, parts in _results(work, order, local=local):
+    for block, parts in each_block(work, order, local=local):
         tables = tables or tuple(np.empty((len(order), *p.shape[1:]), p.dtype) for p in parts)
         for table, part in zip(tables, parts, strict=True):
             table[block] = part
@@ -60,14 +60,15 @@ def map_rows(work: Work, order: np.ndarray, *, local: bool = False) -> tuple[np.
 
 def map_blocks(work: Work, rows: np.ndarray) -> tuple[np.ndarray, ...]:
     """Apply `work` to blocks of `rows`, and join the arrays that it returns, of any length."""
-    results = (parts for _, parts in _results(work, rows, local=False))
+    results = (parts for _, parts in each_block(work, rows))
     columns = [list(parts) for parts in zip(*results, strict=True)]
     return tuple(map(_joined, columns))
 
 
-def _results(
-    work: Work, rows: np.ndarray, *, local: bool
+def each_block(
+    work: Work, rows: np.ndarray, *, local: bool = False
 ) -> Iterator[tuple[np.ndarray, tuple[np.ndarray, ...]]]:
+    """Yield blocks of `rows` in order, each with what `work` returns for it."""
     smallest = _SMALLEST_BLOCK * (16 if local else 1)
     count = max(1, min(len(rows) // smallest, max(_MOST_BLOCKS, 4 * threads())))
     blocks = np.array_split(rows, count)

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 
 _LINE_BYTES, _MOST_BYTES = 64, 768
 
@@ -25,7 +25,7 @@ def _fetch(_: Any, address: Any) -> tuple[Any, Callable[..., None]]:
     return types.void(types.intp), emit
 
 
-@kernel(inline="always")
+@in_place
 def prefetch(array: np.ndarray, start: int, stop: int) -> None:
     """Hint at the first part of array[start:stop]. A hint never faults, and changes no result."""
     first = np.intp(array.ctypes.data) + start * array.strides[0]

@@ -33,6 +33,15 @@ def add_scaled(total: np.ndarray, lanes: np.ndarray, factor: float | np.float32)
     return total + factor * lanes
 
 
+def rectified(lanes: np.ndarray) -> np.ndarray:
+    return np.maximum(lanes, 0)
+
+
+def any_reach(values: np.ndarray, start: int, bar: float) -> bool:
+    """Tell whether any of LANES contiguous float64 is at least `bar`."""
+    return bool((values[start : start + LANES] >= bar).any())
+
+
 class _LanesType(types.Type):
     def __init__(self) -> None:
         super().__init__("Lanes")
@@ -47,6 +56,11 @@ def _address(context: Any, builder: Any, table: Any, row: Any, column: Any) -> A
     array = context.make_array(_TABLE)(context, builder, table)
     place = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
     return builder.bitcast(builder.gep(array.data, [place]), _VECTOR.as_pointer())
+
+
+def _repeated(builder: Any, value: Any) -> Any:
+    first = builder.insert_element(ir.VectorType(value.type, LANES)(None), value, _WORD(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
 
 
 @intrinsic
@@ -73,8 +87,7 @@ def _store(_: Any, table: Any, row: Any, column: Any, lanes: Any) -> _Typed:
 @intrinsic
 def _add_scaled(_: Any, total: Any, lanes: Any, factor: Any) -> _Typed:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        first = builder.insert_element(_VECTOR(None), arguments[2], _WORD(0))
-        factors = builder.shuffle_vector(first, first, ir.VectorType(_WORD, LANES)(None))
+        factors = _repeated(builder, arguments[2])
         kind = ir.FunctionType(_VECTOR, [_VECTOR] * 3)
         function = get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{LANES}f32")
         return builder.call(function, [arguments[1], factors, arguments[0]])
@@ -82,6 +95,31 @@ def _add_scaled(_: Any, total: Any, lanes: Any, factor: Any) -> _Typed:
     return _LANES(_LANES, _LANES, types.float32), emit
 
 
+@intrinsic
+def _rectified(_: Any, lanes: Any) -> _Typed:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        zero = _VECTOR(None)
+        return builder.select(builder.fcmp_ordered(">", arguments[0], zero), arguments[0], zero)
+
+    return _LANES(_LANES), emit
+
+
+@intrinsic
+def _any_reach(_: Any, values: Any, start: Any, bar: Any) -> _Typed:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        array = context.make_array(signature.args[0])(context, builder, arguments[0])
+        bars, bits = _repeated(builder, arguments[2]), ir.IntType(LANES)
+        address = builder.bitcast(builder.gep(array.data, [arguments[1]]), bars.type.as_pointer())
+        reached = builder.fcmp_ordered(">=", builder.load(address, align=8), bars)
+        return builder.icmp_unsigned("!=", builder.bitcast(reached, bits), bits(0))
+
+    return types.boolean(types.float64[::1], types.intp, types.float64), emit
+
+
+overload(any_reach, strict=False)(
+    lambda *_: lambda values, start, bar: _any_reach(values, start, bar)
+)
+overload(rectified, strict=False)(lambda *_: lambda lanes: _rectified(lanes))
 overload(zeros, strict=False)(lambda: lambda: _zeros())
 overload(load, strict=False)(lambda *_: lambda table, row, column: _load(table, row, column))
 overload(store, strict=False)(

@@ -12,7 +12,7 @@ from unbubble.algorithms.predictors.learned.losses import LogLoss
 from unbubble.algorithms.predictors.learned.network import apply, train
 from unbubble.algorithms.predictors.learned.scoring import described_pairs
 from unbubble.algorithms.simulation.synthetic import generate
-from unbubble.graph import Edges
+from unbubble.graph import Edges, Graph
 
 
 def dense_weights(nearest, n):
@@ -75,6 +75,17 @@ def test_features_equal_matrix_products(seed):
     features = described_pairs(context, None, sources.astype(np.int32), targets.astype(np.int32))
     for column, matrix in expected.items():
         np.testing.assert_allclose(features[:, column], matrix[sources, targets], atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_pass_over_everyone_and_a_list_of_those_reached_give_the_same(seed):
+    small = random_graph(seed)
+    pairs = [end.astype(np.int32) for end in np.nonzero(1 - np.eye(small.n))]
+    few, many = (
+        described_pairs(*prepare(Graph.build(np.arange(n), small.edges)), *pairs)
+        for n in (small.n, 15_000)
+    )
+    np.testing.assert_allclose(few, many, rtol=1e-4, atol=1e-5)
 
 
 def test_the_network_learns_a_ratio():

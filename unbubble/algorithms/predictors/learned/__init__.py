@@ -29,16 +29,16 @@ from unbubble.algorithms.predictors.learned.affinities import CorrectedScorer, C
 from unbubble.algorithms.predictors.learned.context import Context, prepare
 from unbubble.algorithms.predictors.learned.correction import rehearse_correction
 from unbubble.algorithms.predictors.learned.losses import LogLoss
-from unbubble.algorithms.predictors.learned.network import Network, train
+from unbubble.algorithms.predictors.learned.network import Network, shuffled, train
 from unbubble.algorithms.predictors.learned.scorer import LinkScorer
 from unbubble.algorithms.predictors.learned.scoring import (
     described_pairs,
-    proposed_pairs,
+    training_lists,
 )
 from unbubble.algorithms.predictors.learned.temporal.training import train_on_windows
 from unbubble.graph import Graph
 from unbubble.graph.hashing import pair_draws, sample_people
-from unbubble.runtime.blocks import map_blocks
+from unbubble.runtime.blocks import each_block
 
 # People are sampled until their hidden links number about this many.
 _TRAINING_LINKS, _MOST_TRAINING_PEOPLE = 60_000, 20_000
@@ -99,10 +99,8 @@ class Learned(LinkPredictor):
         return LinkScorer(graph, *prepared, self._trained(parts), symmetric=not graph.directed)
 
     def _trained(self, parts: list[tuple[np.ndarray, ...]]) -> Network:
-        draws, features, labels = map(np.concatenate, zip(*parts, strict=True))
-        parts.clear()
-        order = np.argsort(draws, kind="stable")
-        return train(features.take(order, axis=0), LogLoss(labels[order]), self.seed)
+        _, features, labels = shuffled(parts)
+        return train(features, LogLoss(labels), self.seed)
 
 
 def _on_links(network: Network, graph: Graph) -> LinkScorer:
@@ -119,22 +117,28 @@ def _training_rows(
     for newcomers in (False, True):
         wanted = _NEWCOMER_SHARE * min(count, graph.n) if newcomers else count
         people = sample_people(graph, round(wanted), training.seed + turn)
-        sources, targets, features = map_blocks(
-            partial(_described_candidates, context, newcomers), people
-        )
-        labelled = training.is_labelled(sources, targets)
+        # In this order, the rows that one person reads are still in the cache for the next.
+        people = graph.locality_order[np.isin(graph.locality_order, people, kind="table")]
+        work = partial(_labelled_rows, training, context, newcomers)
+        for _, (draws, features, labels) in each_block(work, people):
+            # The same pair in other sets, or from a newcomer, goes to another batch.
+            yield (draws + turn / (2 * turns) + newcomers * 1e-12) % 1, features, labels
+
+
+def _labelled_rows(
+    training: TrainingSet, context: Context, newcomers: bool, people: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    graph, parts = training.graph, []
+    for lists in training_lists(context, None, newcomers, people):
+        rows = np.flatnonzero(training.is_labelled(lists.sources, lists.targets))
+        sources, targets = lists.sources[rows], lists.targets[rows]
         labels = training.links.contains(sources, targets).astype(np.float32)
         if newcomers:
             # Any of the links that they have could have been the hidden one.
             labels = REHEARSAL_SHARE * (labels + graph.outgoing.contains(sources, targets))
-        draws = pair_draws(graph, sources, targets, training.seed, _SHUFFLE)
-        # Mirror images, and the same pair in other sets, go to other batches.
-        draws = (draws + (sources < targets) / 2 + turn / (2 * turns)) % 1
-        yield draws[labelled], features[labelled], labels[labelled]
-
-
-def _described_candidates(
-    context: Context, newcomers: bool, people: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    pairs = proposed_pairs(context, None, newcomers, people)
-    return *pairs, described_pairs(context, None, *pairs, newcomers)
+        # Mirror images go to other batches.
+        draws = (
+            pair_draws(graph, sources, targets, training.seed, _SHUFFLE) + (sources < targets) / 2
+        )
+        parts.append((draws, lists.features.take(rows, axis=0), labels))
+    return tuple(map(np.concatenate, zip(*parts, strict=True)))

@@ -13,15 +13,15 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from unbubble.algorithms.lists.candidates import NOBODY, Candidates, Quota, keep_candidates
+from unbubble.algorithms.lists.candidates import NOBODY, Candidates, Quota
 from unbubble.algorithms.predictors.affinity.base import FEW_LINKS, Affinity, Closest
 from unbubble.algorithms.predictors.affinity.types import Types
 from unbubble.algorithms.predictors.base import Scorer
 from unbubble.algorithms.predictors.learned.network import Network, apply
 from unbubble.algorithms.predictors.learned.scorer import LinkScorer
+from unbubble.algorithms.predictors.learned.scoring import keep_rows
 from unbubble.graph import Edges, Graph
 from unbubble.runtime.blocks import map_rows
-from unbubble.runtime.kernels import kernel
 
 _FROM_LINKS = 33
 # How many candidates a type adds, for most people and for those with few links. More than two
@@ -100,7 +100,9 @@ class CorrectedScorer(Scorer):
             rows = start + np.argsort(people[start : start + step])
             pairs, closest = self.describer.shortlists(quota, people[rows])
             starts = np.append(np.searchsorted(pairs.sources, people[rows]), pairs.size)
-            _keep(quota, people, rows, starts, pairs.targets, self._chances(pairs, closest), kept)
+            keep_rows(
+                quota, people, rows, starts, pairs.targets, self._chances(pairs, closest), kept
+            )
         return kept
 
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -116,20 +118,3 @@ class CorrectedScorer(Scorer):
         apply(self.network, described.features, factors)
         odds = described.odds * factors / (1 - factors)
         return odds / (1 + odds)
-
-
-@kernel
-def _keep(
-    quota: Quota,
-    people: np.ndarray,
-    rows: np.ndarray,
-    starts: np.ndarray,
-    targets: np.ndarray,
-    chances: np.ndarray,
-    kept: Candidates,
-) -> None:
-    for j, i in enumerate(rows):
-        own = slice(starts[j], starts[j + 1])
-        keep_candidates(
-            quota, people[i], targets[own], chances[own], kept.targets[i], kept.scores[i]
-        )

@@ -8,8 +8,7 @@ from unbubble.algorithms.predictors.learned.ego import MIXTURE, PATHS, Ego
 from unbubble.algorithms.predictors.learned.temporal.history import History, Source
 from unbubble.algorithms.predictors.learned.temporal.walks import Walks, rough_score
 from unbubble.graph.adjacency import row
-from unbubble.graph.rules import NO_LIST
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 
 _POPULAR, _PEERS, _FEW_FRIENDS = 4, 8, 4
 
@@ -20,7 +19,7 @@ def shortlist_width(context: Context, history: History | None, shortlist: Quota)
     return width + (history.most_candidates + shortlist.width if history else 0)
 
 
-@kernel
+@in_place
 def propose(
     context: Context,
     ego: Ego,
@@ -37,68 +36,70 @@ def propose(
     links, and many more of the popular, who are then those most active of late.
     """
     allowed, table, size = context.allowed, ego.table, sizes[0]
-    if allowed.sees[u] == NO_LIST:
-        return 0
-    barred, own = row(allowed.blocked, u)[: len(table) if size else 0], np.full(1, u, np.int32)
+    barred = row(allowed.blocked, u)[: len(table) if size else 0]
     _mark(table, barred)
-    _mark(table, own)
-    chosen.fill(NOBODY)
+    table[u, PATHS], own = -np.inf, table[u, PATHS]
+    for j in range(len(chosen)):
+        chosen[j] = NOBODY
     pool, scores = ego.touched[:size], ego.scores
     for j in range(size):
         v = np.uint32(pool[j])
-        score = 1 + max(table[v, MIXTURE] + 0.2 * table[v, PATHS], -0.9)
-        scores[j] = score if table[v, PATHS] > 0 else -1
+        score = 1 + table[v, MIXTURE] + 0.2 * table[v, PATHS]
+        scores[j] = (score if score > 0.1 else 0.1) if table[v, PATHS] > 0 else -1.0
     bar_ineligible(allowed, u, pool, scores)
     best, popular = shortlist.best, _POPULAR
     if walks is not None:
         best = max(best, walks.history.quotas[u, Source.MIXTURE])
-    count = _add_best(table, pool, scores, Quota(best, *shortlist[1:]), u, chosen, np.int64(0))
+    count = _add_best(ego, pool, shortlist, best, u, chosen, 0)
     if walks is not None:
         pool, quotas = walks.reached[1 : sizes[1]], walks.history.quotas[u]
-        for j, w in enumerate(pool):
-            scores[j] = rough_score(walks, j + 1) if table[w, PATHS] >= 0 else -1
+        for j in range(len(pool)):
+            scores[j] = rough_score(walks, j + 1) if table[pool[j], PATHS] >= 0 else -1
         bar_ineligible(allowed, u, pool, scores)
-        quota, before = Quota(quotas[Source.WALKS], *shortlist[1:]), count
-        count = _add_best(table, pool, scores, quota, u, chosen, count)
-        popular = quotas[Source.ACTIVITY] + max(quota.best - (count - before), 0)
+        best, before = quotas[Source.WALKS], count
+        count = _add_best(ego, pool, shortlist, best, u, chosen, count)
+        popular = quotas[Source.ACTIVITY] + max(best - (count - before), 0)
     few = context.degrees[u] <= _FEW_FRIENDS or size == 0
-    for rows in context.peers.rows:
-        if rows[u] >= 0:
-            peers = row(context.peers.members, rows[u])
+    for p in range(len(context.peers.rows)):
+        if context.peers.rows[p, u] >= 0:
+            peers = row(context.peers.members, context.peers.rows[p, u])
             count = _add_first(table, peers, _PEERS * (3 if few else 1), chosen, count)
     popular = max(popular, shortlist.best // 2 - count)
     count = _add_first(table, row(context.popular, allowed.sees[u]), popular, chosen, count)
-    for marked in (barred, chosen[:count], own):
-        for w in marked:
-            table[w, PATHS] = 0 if table[w, PATHS] == -np.inf else -table[w, PATHS]
+    _unmark(table, barred)
+    _unmark(table, chosen[:count])
+    table[u, PATHS] = own
     return count
 
 
-@kernel
+@in_place
 def _mark(table: np.ndarray, people: np.ndarray) -> None:
     """Mark people as not available, by a negative PATHS, until the sign is turned back."""
     for v in people:
         table[v, PATHS] = -table[v, PATHS] if table[v, PATHS] > 0 else -np.inf
 
 
-@kernel
+@in_place
+def _unmark(table: np.ndarray, people: np.ndarray) -> None:
+    for v in people:
+        table[v, PATHS] = 0 if table[v, PATHS] == -np.inf else -table[v, PATHS]
+
+
+@in_place
 def _add_best(
-    table: np.ndarray,
-    pool: np.ndarray,
-    scores: np.ndarray,
-    quota: Quota,
-    u: int,
-    chosen: np.ndarray,
-    count: int,
+    ego: Ego, pool: np.ndarray, shortlist: Quota, best: int, u: int, chosen: np.ndarray, count: int
 ) -> int:
-    added = chosen[count : count + quota.best + quota.outside * len(quota.strata)]
-    keep_candidates(quota, u, pool, scores[: len(pool)], added, np.empty(len(added)))
-    found = np.count_nonzero(added != NOBODY)
-    _mark(table, added[:found])
-    return count + int(found)
+    quota = Quota(best, shortlist.outside, shortlist.strata, shortlist.seen)
+    added, found = chosen[count : count + best + quota.outside * len(quota.strata)], 0
+    # Those kept have their scores after the pool's.
+    keep_candidates(quota, u, pool, ego.scores[: len(pool)], added, ego.scores[len(pool) :])
+    for v in added:
+        found += v != NOBODY
+    _mark(ego.table, added[:found])
+    return count + found
 
 
-@kernel
+@in_place
 def _add_first(
     table: np.ndarray, offered: np.ndarray, wanted: int, chosen: np.ndarray, count: int
 ) -> int:

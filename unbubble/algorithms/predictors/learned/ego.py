@@ -6,12 +6,14 @@ import numpy as np
 
 from unbubble.algorithms.predictors.learned.context import Context
 from unbubble.algorithms.predictors.learned.nearest import HUB_DEGREE, SELF_WEIGHT
-from unbubble.graph.adjacency import row
-from unbubble.runtime.kernels import kernel
+from unbubble.graph.adjacency import add_to_row, row
+from unbubble.runtime.kernels import in_place
+from unbubble.runtime.prefetch import prefetch
+from unbubble.runtime.simd import store, zeros
 
 # Columns of the scratch table: resource allocation from the person, the mixture of their nearest
-# neighbours, the weight of each of those, and for each friend 1 + the friend's place in their row.
-PATHS, MIXTURE, NEAREST, PLACE = range(4)
+# neighbours, the weight of each of those, and 1 for each friend.
+PATHS, MIXTURE, NEAREST, FRIEND = range(4)
 _TOUCHED = np.float32(1e-20)
 
 
@@ -19,6 +21,10 @@ class Ego(NamedTuple):
     table: np.ndarray
     touched: np.ndarray
     scores: np.ndarray
+    sums: np.ndarray
+    """PATHS and MIXTURE as rows, where far more of them fit in the cache."""
+    places: np.ndarray
+    """Each friend's place in the person's row."""
     shared: np.ndarray
     values: np.ndarray
     """How many of the person's friends have each value of each property."""
@@ -29,48 +35,92 @@ class Ego(NamedTuple):
         return cls(
             np.zeros((n, 4), np.float32),
             np.empty(n + 1, np.int32),
-            np.empty(n),
-            np.empty(context.degrees.max() + 1, np.int64),
+            np.empty(2 * n),
+            np.zeros((2, n), np.float32),
+            np.empty(n, np.int32),
+            np.empty(n + 1, np.int64),
             np.zeros(len(context.peers.counts) + 1, np.float32),
         )
 
 
-@kernel(fastmath=True)
+@in_place
 def fill_ego(context: Context, ego: Ego, u: int) -> int:
-    """Fill the table from u, and return how many people it touches."""
-    table, touched = ego.table, ego.touched
-    table[u, PATHS], touched[0], size = _TOUCHED, u, 1
-    friends = row(context.neighbors, u)
-    for place, w in enumerate(friends):
-        table[w, PATHS], table[w, PLACE], touched[size] = _TOUCHED, place + 1, w
-        size += 1
+    """Fill the table from u. Return how many people are in `touched`, which may hold others too."""
+    table, friends = ego.table, row(context.neighbors, u)
+    starts, nearest = context.nearest.people
+    paths = 0
+    for slot in range(starts[u], starts[u + 1]):
+        paths += context.degrees[nearest[slot]] * (nearest[slot] != u)
+    size = _fill_all(context, ego, u) if paths > len(table) // 2 else _fill_reached(context, ego, u)
+    for slot in range(starts[u], starts[u + 1]):
+        s, weight = nearest[slot], context.nearest.weights[slot]
+        table[s, NEAREST] = weight
+        table[s, MIXTURE] += np.float32(SELF_WEIGHT) * weight
+    for place in range(len(friends)):
+        w = friends[place]
+        table[w, FRIEND], ego.places[w] = 1, place
         for p in range(len(context.peers.codes)):
             ego.values[context.peers.codes[p, w]] += 1
+    return size
+
+
+@in_place
+def _fill_reached(context: Context, ego: Ego, u: int) -> int:
+    table, touched, friends = ego.table, ego.touched, row(context.neighbors, u)
+    (indptr, indices), (starts, nearest) = context.neighbors, context.nearest.people
+    table[u, PATHS], touched[0], size = _TOUCHED, u, 1
     for w in friends:
-        if context.degrees[w] <= HUB_DEGREE:
-            share = np.float32(1 / context.degrees[w])
-            for v in row(context.neighbors, w).view(np.uint32):
-                touched[np.uint32(size)] = v
+        table[w, PATHS], touched[size] = _TOUCHED, w
+        size += 1
+    for step in range(len(friends) + starts[u + 1] - starts[u]):
+        if step < len(friends):
+            s = friends[step]
+            share, weight = np.float32(1 / context.degrees[s]), np.float32(0)
+        else:
+            slot = starts[u] + step - len(friends)
+            s, share, weight = nearest[slot], _TOUCHED, context.nearest.weights[slot]
+        if s != u and context.degrees[s] <= HUB_DEGREE:
+            for at in range(np.uint64(indptr[s]), np.uint64(indptr[s + 1])):
+                v = touched[np.uint32(size)] = np.uint32(indices[at])
                 size += table[v, PATHS] == 0
                 table[v, PATHS] += share
-    for slot in range(context.nearest.people.indptr[u], context.nearest.people.indptr[u + 1]):
-        s, weight = context.nearest.people.indices[slot], context.nearest.weights[slot]
-        if s != u:
-            table[s, NEAREST] = weight
-            table[s, MIXTURE] += SELF_WEIGHT * weight
-            for v in row(context.neighbors, s).view(np.uint32):
-                touched[np.uint32(size)] = v
-                size += table[v, PATHS] == 0
-                table[v, PATHS] += _TOUCHED
                 table[v, MIXTURE] += weight
     return size
 
 
-@kernel
+@in_place
+def _fill_all(context: Context, ego: Ego, u: int) -> int:
+    """Do the same by a pass over everyone, which is quicker where the paths reach most of them."""
+    neighbors, (starts, nearest) = context.neighbors, context.nearest.people
+    table, touched, paths, mixture = ego.table, ego.touched, ego.sums[0], ego.sums[1]
+    paths[u] = _TOUCHED
+    add_to_row(neighbors, u, _TOUCHED, paths)
+    for w in row(neighbors, u):
+        if context.degrees[w] <= HUB_DEGREE:
+            add_to_row(neighbors, w, np.float32(1 / context.degrees[w]), paths)
+    for slot in range(starts[u], starts[u + 1]):
+        soon = nearest[min(slot + 2, starts[u + 1] - 1)]
+        prefetch(neighbors.indices, neighbors.indptr[soon], neighbors.indptr[soon + 1])
+        if nearest[slot] != u:
+            add_to_row(neighbors, nearest[slot], context.nearest.weights[slot], mixture)
+    for v in range(len(table)):
+        table[v, PATHS] = paths[v] + _TOUCHED * np.float32(mixture[v] != 0)
+        table[v, MIXTURE] = mixture[v]
+    for v in range(len(table)):
+        touched[v], paths[v], mixture[v] = v, 0, 0
+    return len(table)
+
+
+@in_place
 def clear_ego(context: Context, ego: Ego, u: int, size: int) -> None:
-    for v in ego.touched[:size].view(np.uint32):
-        for column in range(4):
-            ego.table[v, column] = 0
-    for codes in context.peers.codes:
+    table, codes = ego.table, context.peers.codes
+    if size == len(table) >= 4:
+        for v in range(0, size, 4):
+            store(table, min(v, size - 4), 0, zeros())
+    else:
+        for w in ego.touched[:size]:
+            for column in range(4):
+                table[np.uint32(w), column] = 0
+    for p in range(len(codes)):
         for w in row(context.neighbors, u):
-            ego.values[codes[w]] = 0
+            ego.values[codes[p, w]] = 0

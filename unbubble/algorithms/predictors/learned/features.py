@@ -6,11 +6,11 @@ import numpy as np
 
 from unbubble.algorithms.predictors.learned.columns import Columns
 from unbubble.algorithms.predictors.learned.context import Context, Peers
-from unbubble.algorithms.predictors.learned.ego import MIXTURE, NEAREST, PATHS, PLACE, Ego
+from unbubble.algorithms.predictors.learned.ego import FRIEND, MIXTURE, NEAREST, PATHS, Ego
 from unbubble.algorithms.predictors.learned.temporal.history import History
 from unbubble.algorithms.predictors.learned.temporal.walks import Walks, by_time, time_feature_count
 from unbubble.graph.adjacency import Adjacency, row, slot_of
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 from unbubble.runtime.prefetch import prefetch
 
 
@@ -54,6 +54,8 @@ class PerProperty(Columns):
 _PAIR, _PER_LINK_FEATURE, _PER_PROPERTY = len(Pair), len(PerLinkFeature), len(PerProperty)
 # Of someone with far more links than most, about this many are read, and the sums scaled up.
 _SAMPLED_FRIENDS, _MANY_TIMES, _MANY = 64, 8, 128
+# A search in a row takes as long as reading this many of its entries.
+_SEARCH_STEPS = 30
 
 
 def feature_count(context: Context, history: History | None) -> int:
@@ -66,7 +68,7 @@ def feature_count(context: Context, history: History | None) -> int:
     )
 
 
-@kernel
+@in_place
 def describe(
     context: Context,
     ego: Ego,
@@ -78,9 +80,11 @@ def describe(
 ) -> None:
     """Write a row of features for each target, from the tables that were filled from u."""
     out, links, people = features[: len(targets)], context.link_features, context.person_features
-    out.fill(0)
+    for i in range(len(targets)):
+        for k in range(out.shape[1]):
+            out[i, k] = 0
     if not newcomer:
-        _through_friends(context.neighbors, links, ego.table, ego.shared, u, targets, out)
+        _through_friends(context.neighbors, links, ego, u, targets, out)
         _through_nearest(
             context.nearest.people, context.nearest.weights, ego.table, u, targets, out
         )
@@ -91,36 +95,35 @@ def describe(
             out[i, at + 2 * k + 1] = people[v, k]
     at += 2 * people.shape[1]
     if len(context.peers.codes):
-        _by_properties(context.neighbors, context.peers, ego.values, u, targets, out[:, at:])
+        _by_properties(context.neighbors, context.peers, ego.values, u, targets, out, at)
     at += _PER_PROPERTY * len(context.peers.codes)
     if walks is not None:
         by_time(context, walks, u, newcomer, targets, out, at)
 
 
-@kernel(inline="always")
+@in_place
 def _stride(neighbors: Adjacency, v: int) -> int:
     degree = neighbors.indptr[v + 1] - neighbors.indptr[v]
     many = max(_MANY, _MANY_TIMES * len(neighbors.indices) / len(neighbors.indptr))
     return degree // _SAMPLED_FRIENDS if degree > many else 1
 
 
-@kernel(inline="always")
+@in_place
 def _sharpened(weight: np.float32) -> np.float32:
     """Square a weight: one who is very like a person says more than many who are a little alike."""
-    return max(weight, np.float32(0)) * weight
+    return (weight + abs(weight)) * np.float32(0.5) * weight
 
 
-@kernel(fastmath=True)
+@in_place
 def _through_friends(
     neighbors: Adjacency,
     links: np.ndarray,
-    table: np.ndarray,
-    shared: np.ndarray,
+    ego: Ego,
     u: int,
     targets: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    indptr, indices = neighbors
+    (indptr, indices), table, shared, places = neighbors, ego.table, ego.shared, ego.places
     for i, v in enumerate(targets):
         soon = targets[min(i + 2, len(targets) - 1)]
         prefetch(indices, indptr[soon], indptr[soon + 1])
@@ -135,10 +138,10 @@ def _through_friends(
             strong += table[w, MIXTURE] * links[slot, 0]
             closest += _sharpened(table[w, NEAREST])
             shared[np.uint32(common)] = slot
-            common += table[w, PLACE] > 0
+            common += table[w, FRIEND] > 0
             slot += np.uint64(stride)
         if stride > 1:
-            common = _common_by_search(neighbors, u, v, shared)
+            common = _common(neighbors, table, u, v, shared)
         out[i, Pair.COMMON_NEIGHBORS] = common
         out[i, Pair.PATHS_AT_FRIENDS] = paths * stride
         out[i, Pair.MIXTURE_AT_FRIENDS] = mixture * stride
@@ -150,7 +153,7 @@ def _through_friends(
                 slot = np.uint64(shared[j])
                 w = np.uint32(indices[slot])
                 share = np.float32(1) / np.float32(indptr[w + 1] - indptr[w])
-                own = links[np.uint64(indptr[u] + int(table[w, PLACE]) - 1), k] * np.sqrt(share)
+                own = links[np.uint64(indptr[u] + places[w]), k] * np.sqrt(share)
                 allocation += share
                 likely += table[w, MIXTURE]
                 mine += own
@@ -162,22 +165,28 @@ def _through_friends(
             out[i, at + PerLinkFeature.MINE] = mine
             out[i, at + PerLinkFeature.THEIRS] = theirs
             out[i, at + PerLinkFeature.PRODUCT] = both
-            if table[v, PLACE] > 0:
-                direct = links[indptr[u] + int(table[v, PLACE]) - 1, k]
+            if table[v, FRIEND] > 0:
+                direct = links[indptr[u] + places[v], k]
                 out[i, at + PerLinkFeature.DIRECT] = direct
 
 
-@kernel
-def _common_by_search(neighbors: Adjacency, u: int, v: int, shared: np.ndarray) -> int:
+@in_place
+def _common(neighbors: Adjacency, table: np.ndarray, u: int, v: int, shared: np.ndarray) -> int:
     """Put the slots of v's row that hold friends of u into `shared`, and return how many."""
-    common = 0
-    for mine in range(neighbors.indptr[u], neighbors.indptr[u + 1]):
-        shared[common] = slot_of(neighbors, v, neighbors.indices[mine])
-        common += shared[common] >= 0
+    (indptr, indices), common = neighbors, 0
+    if indptr[v + 1] - indptr[v] < _SEARCH_STEPS * (indptr[u + 1] - indptr[u]):
+        for slot in range(np.uint64(indptr[v]), np.uint64(indptr[v + 1])):
+            if table[np.uint32(indices[slot]), FRIEND] > 0:
+                shared[common] = slot
+                common += 1
+    else:
+        for w in row(neighbors, u):
+            shared[common] = slot_of(neighbors, v, w)
+            common += shared[common] >= 0
     return common
 
 
-@kernel(fastmath=True)
+@in_place
 def _through_nearest(
     nearest: Adjacency,
     weights: np.ndarray,
@@ -195,8 +204,9 @@ def _through_nearest(
         slot, end = np.uint64(indptr[v]), np.uint64(indptr[v + 1])
         while slot < end:
             s, weight = np.uint32(indices[slot]), weights[slot]
-            friends += weight * min(table[s, PLACE], np.float32(1))
-            closest += _sharpened(weight) * min(table[s, PLACE], np.float32(1))
+            to_friend = weight * table[s, FRIEND]
+            friends += to_friend
+            closest += _sharpened(to_friend)
             shared += weight * table[s, NEAREST]
             mixture += weight * table[s, MIXTURE]
             paths += weight * table[s, PATHS]
@@ -212,7 +222,7 @@ def _through_nearest(
         out[i, Pair.PATHS_AT_NEAREST] = paths
 
 
-@kernel
+@in_place
 def _by_properties(
     neighbors: Adjacency,
     peers: Peers,
@@ -220,9 +230,11 @@ def _by_properties(
     u: int,
     targets: np.ndarray,
     out: np.ndarray,
+    start: int,
 ) -> None:
-    for p, codes in enumerate(peers.codes):
-        own, at = codes[u], _PER_PROPERTY * p
+    for p in range(len(peers.codes)):
+        codes = peers.codes[p]
+        own, at = codes[u], start + _PER_PROPERTY * p
         rarity = np.log(len(codes) / peers.counts[own]) + 1 if own >= 0 else 0.0
         for i, v in enumerate(targets):
             if own >= 0 and codes[v] >= 0:

@@ -10,6 +10,8 @@ as many nearest neighbours as friends, solved by a few sweeps of coordinate desc
 friendship count as evidence beside shared friends, and the penalty grows with degree.
 
 The cost is that of walking all two-step paths a few times. Hubs are neither walked nor chosen.
+Whoever has more paths than the graph has people is quicker served by a pass over everyone than by
+noting whom the paths reach.
 """
 
 from enum import auto
@@ -21,9 +23,10 @@ import numpy as np
 from unbubble.algorithms.lists.candidates import best_of
 from unbubble.algorithms.predictors.learned.columns import Columns
 from unbubble.graph import Graph
-from unbubble.graph.adjacency import Adjacency, row
-from unbubble.runtime.blocks import map_blocks
-from unbubble.runtime.kernels import kernel
+from unbubble.graph.adjacency import Adjacency, add_to_row, row
+from unbubble.runtime.blocks import each_block
+from unbubble.runtime.kernels import in_place
+from unbubble.runtime.prefetch import prefetch
 
 SELF_WEIGHT = 3.0
 HUB_DEGREE = 1_000
@@ -60,16 +63,20 @@ def find_nearest(graph: Graph) -> Nearest:
     wanted = np.minimum(_FEWEST_NEAREST + (degrees + _typical_degree(graph)) / 2, _MOST_NEAREST)
     sizes = (_effort(graph) * wanted * (degrees > 0)).astype(np.int32)
     diagonal = (degrees + SELF_WEIGHT**2 + penalties(graph)).astype(np.float32)
-    work = partial(_solve, graph.neighbors, degrees, sizes, diagonal)
-    nearest, weights, ties, fits = map_blocks(work, graph.locality_order)
-    starts = np.append(0, np.cumsum(sizes))
-    nearest, weights = (
-        _in_key_order(rows, starts, graph.locality_order) for rows in (nearest, weights)
+    work = partial(_solved, graph.neighbors, degrees, sizes, diagonal)
+    starts, indptr = np.append(0, np.cumsum(sizes)), graph.neighbors.indptr
+    nearest = Nearest(
+        Adjacency(starts, np.empty(starts[-1], np.int32)),
+        np.empty(starts[-1], np.float32),
+        np.empty(indptr[-1], np.float32),
+        np.empty((graph.n, _FIT_COLUMNS), np.float32),
     )
-    ties = _in_key_order(ties, graph.neighbors.indptr, graph.locality_order)
-    return Nearest(
-        Adjacency(starts, nearest), weights, ties, fits[np.argsort(graph.locality_order)]
-    )
+    wholes = ((nearest.people.indices, starts), (nearest.weights, starts), (nearest.ties, indptr))
+    for people, (*parts, fits) in each_block(work, graph.locality_order):
+        nearest.fits[people] = fits
+        for part, (whole, places) in zip(parts, wholes, strict=True):
+            _put_rows(part.view(np.int32), people, Adjacency(places, whole.view(np.int32)))
+    return nearest
 
 
 def penalties(graph: Graph) -> np.ndarray:
@@ -85,84 +92,126 @@ def _effort(graph: Graph) -> float:
     return min(max(_PEOPLE_AT_EASE / graph.n, 1), _MOST_EFFORT)
 
 
-@kernel
-def _in_key_order(rows: np.ndarray, starts: np.ndarray, locality_order: np.ndarray) -> np.ndarray:
-    ordered, at = np.empty_like(rows), 0
-    for u in locality_order:
-        for slot in range(starts[u], starts[u + 1]):
-            ordered[slot] = rows[at]
+@in_place
+def _put_rows(rows: np.ndarray, people: np.ndarray, whole: Adjacency) -> None:
+    at = 0
+    for u in people:
+        for slot in range(whole.indptr[u], whole.indptr[u + 1]):
+            whole.indices[slot] = rows[at]
             at += 1
-    return ordered
 
 
-@kernel(fastmath=True)
-def _solve(
+class _Scratch(NamedTuple):
+    totals: np.ndarray
+    """0 for everyone, between one person and the next."""
+    pool: np.ndarray
+    likeness: np.ndarray
+    best: np.ndarray
+
+
+def _solved(
     neighbors: Adjacency,
     degrees: np.ndarray,
     sizes: np.ndarray,
     diagonal: np.ndarray,
     people: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    n = len(degrees)
-    all_nearest = np.empty(sizes[people].sum(), np.int32)
-    all_weights = np.zeros(len(all_nearest), np.float32)
-    ties = np.empty(degrees[people].sum(), np.float32)
-    fits = np.zeros((len(people), _FIT_COLUMNS), np.float32)
-    scratch, pool, likeness = np.zeros(n, np.float32), np.empty(n + 1, np.int32), np.empty(n)
-    at = slot = 0
+) -> tuple[np.ndarray, ...]:
+    """Return the columns of `Nearest`, with only these people's rows."""
+    n, own = len(degrees), sizes[people]
+    starts = np.append(0, np.cumsum(own))
+    found = Nearest(
+        Adjacency(starts, np.repeat(people, own)),
+        np.zeros(starts[-1], np.float32),
+        np.empty(degrees[people].sum(), np.float32),
+        np.zeros((len(people), _FIT_COLUMNS), np.float32),
+    )
+    scratch = _Scratch(
+        np.zeros(n, np.float32), np.empty(n + 1, np.int32), np.empty(n), np.empty(own.max())
+    )
+    _solve(neighbors, degrees, diagonal, people, scratch, found)
+    return found.people.indices, *found[1:]
+
+
+@in_place
+def _solve(
+    neighbors: Adjacency,
+    degrees: np.ndarray,
+    diagonal: np.ndarray,
+    people: np.ndarray,
+    scratch: _Scratch,
+    found: Nearest,
+) -> None:
+    totals, pool, likeness, best = scratch
+    (starts, all_nearest), slot = found.people, 0
     for i in range(len(people)):
-        u, size = people[i], 0
+        u, fit = people[i], found.fits[i]
         friends = row(neighbors, u)
         if not len(friends):
             continue
-        scratch[u] = 1
-        for w in friends:
-            scratch[w] = 2 * SELF_WEIGHT
-            pool[size] = w
-            size += 1
-        for w in friends:
-            if degrees[w] <= HUB_DEGREE:
-                for v in row(neighbors, w).view(np.uint32):
-                    pool[np.uint32(size)] = v
-                    size += scratch[v] == 0
-                    scratch[v] += 1
+        size = _count_shared(neighbors, degrees, u, totals, pool)
         triangles = 0.0
         for w in friends:
-            shared = scratch[w] - 2 * SELF_WEIGHT
-            ties[slot] = (shared + 0.5) / np.sqrt(float(len(friends)) * degrees[w])
+            shared = totals[w] - 2 * SELF_WEIGHT
+            found.ties[slot] = (shared + 0.5) / np.sqrt(np.float64(len(friends)) * degrees[w])
             triangles += shared
             slot += 1
-        for j in range(size):
-            s = np.uint32(pool[j])
-            likeness[j] = scratch[s] * scratch[s] / diagonal[s] * (degrees[s] <= HUB_DEGREE)
-            scratch[s] = 0
-        nearest, weights = all_nearest[at : at + sizes[u]], all_weights[at : at + sizes[u]]
-        at += sizes[u]
-        nearest.fill(u)
-        found = best_of(pool[:size], likeness[:size], nearest, np.empty(len(nearest)))
-        while found and degrees[nearest[found - 1]] > HUB_DEGREE:
-            found -= 1
-            nearest[found] = u
-        # From here on `scratch` is the residual: u's row, less the mixture.
-        scratch[u] = SELF_WEIGHT
-        scratch[friends] = 1
-        _descend(neighbors, diagonal, nearest[:found], weights, scratch)
-        unexplained = scratch[friends].sum()
-        scratch[friends] = scratch[u] = 0
-        best = spread = np.float32(0)
-        for s in nearest[:found]:
-            for v in row(neighbors, s).view(np.uint32):
-                guess = max(-scratch[v], np.float32(0))
-                best, spread = max(best, guess), spread + guess * guess * guess
-                scratch[v] = 0
-        scratch[nearest] = 0
-        fits[i, Fit.DEGREE], fits[i, Fit.SHARED_FRIENDS] = len(friends), triangles / len(friends)
-        fits[i, Fit.EXPLAINED] = 1 - unexplained / len(friends)
-        fits[i, Fit.BEST_PREDICTION], fits[i, Fit.PREDICTIONS_CUBED] = best, spread
-    return all_nearest, all_weights, ties, fits
+        totals[u] = 0
+        if size == len(totals):
+            for v in range(size):
+                pool[v], likeness[v] = v, _likeness(totals[v], diagonal[v], degrees[v])
+                totals[v] = 0
+        else:
+            for j in range(size):
+                s = np.uint32(pool[j])
+                likeness[j], totals[s] = _likeness(totals[s], diagonal[s], degrees[s]), 0
+        nearest = all_nearest[starts[i] : starts[i + 1]]
+        nearest = nearest[: best_of(pool[:size], likeness[:size], nearest, best)]
+        # From here on `totals` is the residual: u's row, less the mixture.
+        totals[u] = SELF_WEIGHT
+        add_to_row(neighbors, u, np.float32(1), totals)
+        _descend(neighbors, diagonal, nearest, found.weights[starts[i] :], totals)
+        unexplained = totals[u] = np.float32(0)
+        for w in friends:
+            unexplained += totals[w]
+            totals[w] = 0
+        _sum_up(neighbors, nearest, size == len(totals), totals, fit)
+        fit[Fit.DEGREE], fit[Fit.SHARED_FRIENDS] = len(friends), triangles / len(friends)
+        fit[Fit.EXPLAINED] = 1 - unexplained / len(friends)
 
 
-@kernel(fastmath=True)
+@in_place
+def _count_shared(
+    neighbors: Adjacency, degrees: np.ndarray, u: int, totals: np.ndarray, pool: np.ndarray
+) -> int:
+    """Put B_u . B_s into `totals`. Return how many are in the pool, or else everyone's number."""
+    indptr, indices = neighbors
+    friends = row(neighbors, u)
+    totals[u], size, paths = 1, len(friends), 0
+    for j in range(size):
+        w = pool[j] = friends[j]
+        totals[w] = 2 * SELF_WEIGHT
+        paths += degrees[w] * (degrees[w] <= HUB_DEGREE)
+        prefetch(indices, indptr[w], indptr[w] + 1)
+    for w in friends:
+        if degrees[w] > HUB_DEGREE:
+            continue
+        if 4 * paths > len(totals):
+            add_to_row(neighbors, w, np.float32(1), totals)
+            size = len(totals)
+        else:
+            for slot in range(np.uint64(indptr[w]), np.uint64(indptr[w + 1])):
+                v = pool[np.uint32(size)] = np.uint32(indices[slot])
+                size += totals[v] == 0
+                totals[v] += np.float32(1)
+    return size
+
+
+@in_place
+def _likeness(shared: np.float32, diagonal: np.float32, degree: int) -> np.float32:
+    return shared * shared / diagonal if (shared > 0) & (degree <= HUB_DEGREE) else np.float32(-1)
+
+
+@in_place
 def _descend(
     neighbors: Adjacency,
     diagonal: np.ndarray,
@@ -175,14 +224,48 @@ def _descend(
         # A full first step would give the first of them what the later ones should share.
         pace = np.float32(0.4 if sweep == 0 else 0.8)
         for j in range(len(nearest)):
-            s = nearest[j]
-            friends = row(neighbors, s).view(np.uint32)
-            pull = own * residual[s] - (diagonal[s] - len(friends) - own * own) * weights[j]
-            total = np.float32(0)
-            for v in friends:
-                total += residual[v]
-            change = np.float32(pace * (pull + total) / diagonal[s])
+            s, soon = nearest[j], nearest[min(j + 2, len(nearest) - 1)]
+            if sweep == 0:
+                prefetch(neighbors.indices, neighbors.indptr[soon], neighbors.indptr[soon + 1])
+            friends = row(neighbors, s)
+            penalty = diagonal[s] - np.float32(len(friends)) - own * own
+            pull = own * residual[s] - penalty * weights[j]
+            change = (pull + _sum_at(residual, friends)) * (pace / diagonal[s])
             weights[j] += change
             residual[s] -= own * change
-            for v in friends:
-                residual[v] -= change
+            add_to_row(neighbors, s, -change, residual)
+
+
+@in_place
+def _sum_at(values: np.ndarray, people: np.ndarray) -> np.float32:
+    """Keep four sums, so that no addition waits for the last. Vector gathers are slower."""
+    a = b = c = d = np.float32(0)
+    whole = len(people) // 4
+    for j in range(whole):
+        at = np.uint64(4 * j)
+        a += values[np.uint32(people[at])]
+        b += values[np.uint32(people[at + np.uint64(1)])]
+        c += values[np.uint32(people[at + np.uint64(2)])]
+        d += values[np.uint32(people[at + np.uint64(3)])]
+    for j in range(4 * whole, len(people)):
+        a += values[np.uint32(people[j])]
+    return (a + b) + (c + d)
+
+
+@in_place(fastmath=True)
+def _sum_up(
+    neighbors: Adjacency, nearest: np.ndarray, everyone: bool, residual: np.ndarray, fit: np.ndarray
+) -> None:
+    """Describe what the mixture predicts for strangers, and clear the residual."""
+    best = cubed = zero = np.float32(0)
+    if everyone:
+        for v in range(len(residual)):
+            guess, residual[v] = -residual[v] if residual[v] < 0 else zero, 0
+            best, cubed = guess if guess > best else best, cubed + guess * guess * guess
+    else:
+        for s in nearest:
+            for slot in range(neighbors.indptr[s] - 1, neighbors.indptr[s + 1]):
+                w = np.uint32(s if slot < neighbors.indptr[s] else neighbors.indices[slot])
+                guess, residual[w] = -residual[w] if residual[w] < 0 else zero, 0
+                best, cubed = guess if guess > best else best, cubed + guess * guess * guess
+    fit[Fit.BEST_PREDICTION], fit[Fit.PREDICTIONS_CUBED] = best, cubed

@@ -16,11 +16,11 @@ from threadpoolctl import threadpool_limits
 from unbubble.algorithms.arrays import StoredArray
 from unbubble.algorithms.predictors.learned.losses import Loss
 from unbubble.runtime.blocks import on_threads
-from unbubble.runtime.kernels import kernel
-from unbubble.runtime.simd import LANES, add_scaled, load, store
+from unbubble.runtime.kernels import in_place
+from unbubble.runtime.simd import LANES, add_scaled, load, rectified, store
 
 _HIDDEN = (48, 16)
-_SAMPLE, _AT_ONCE = 50_000, 6
+_SAMPLE, _AT_ONCE, _IN_CACHE = 50_000, 6, 48
 _LOGIT_LIMIT = 30.0
 
 
@@ -31,6 +31,20 @@ class Network(NamedTuple):
     """For each member, the layer's weights, with its biases as the last row."""
     second: StoredArray
     last: StoredArray
+
+
+def shuffled(parts: list[tuple[np.ndarray, ...]]) -> list[np.ndarray]:
+    """Join parts of a table in the order of its first column, letting go of each in turn."""
+    order = np.argsort(np.concatenate([part[0] for part in parts]), kind="stable")
+    places, end = np.empty_like(order), len(order)
+    places[order] = np.arange(end)
+    columns = [np.empty((end, *column.shape[1:]), column.dtype) for column in parts[0]]
+    while parts:
+        part = parts.pop()
+        rows, end = places[end - len(part[0]) : end], end - len(part[0])
+        for whole, column in zip(columns, part, strict=True):
+            whole[rows] = column
+    return columns
 
 
 def train(features: np.ndarray, loss: Loss, seed: int, members: int = 1) -> Network:
@@ -96,7 +110,7 @@ def _descend(x: np.ndarray, loss: Loss, seed: int) -> list[np.ndarray]:
     return layered(mean)
 
 
-@kernel(fastmath=True, inline="always")
+@in_place(fastmath=True)
 def _squash(value: np.float32) -> np.float32:
     """Return about log2(1 + |value|) with the value's sign, read off the float's own bits."""
     bits = np.float32(np.float32(1) + abs(value)).view(np.int32)
@@ -107,14 +121,14 @@ def _squash(value: np.float32) -> np.float32:
     return size if value >= 0 else -size
 
 
-@kernel(fastmath=True)
+@in_place(fastmath=True)
 def _squash_rows(features: np.ndarray, gains: np.ndarray) -> None:
     for i in range(len(features)):
         for f in range(len(gains)):
             features[i, f] = _squash(features[i, f] * gains[f])
 
 
-@kernel
+@in_place
 def _layer(inputs: np.ndarray, weights: np.ndarray, outputs: np.ndarray) -> None:
     """Apply a ReLU layer to six rows at a time, whose sums then stay in registers."""
     size, last = inputs.shape[1], len(inputs) - 1
@@ -129,38 +143,45 @@ def _layer(inputs: np.ndarray, weights: np.ndarray, outputs: np.ndarray) -> None
                 a, b = add_scaled(a, w, inputs[i, x]), add_scaled(b, w, inputs[j, x])
                 c, d = add_scaled(c, w, inputs[k, x]), add_scaled(d, w, inputs[m, x])
                 e, f = add_scaled(e, w, inputs[n, x]), add_scaled(f, w, inputs[o, x])
-            store(outputs, i, column, a)
-            store(outputs, j, column, b)
-            store(outputs, k, column, c)
-            store(outputs, m, column, d)
-            store(outputs, n, column, e)
-            store(outputs, o, column, f)
-    flat = outputs.reshape(-1)
-    for x in range(len(flat)):
-        flat[x] = max(flat[x], np.float32(0))
+            store(outputs, i, column, rectified(a))
+            store(outputs, j, column, rectified(b))
+            store(outputs, k, column, rectified(c))
+            store(outputs, m, column, rectified(d))
+            store(outputs, n, column, rectified(e))
+            store(outputs, o, column, rectified(f))
 
 
-@kernel(inline="always")
+@in_place
 def _row(start: int, offset: int, last: int) -> np.uint64:
     return np.uint64(min(start + offset, last))
 
 
-@kernel(fastmath={"contract"})
 def apply(network: Network, features: np.ndarray, chances: np.ndarray) -> None:
     """Write the chance for each row of features. No row's result depends on another row."""
     _squash_rows(features, network.gains)
-    count, members = len(features), len(network.first)
-    first, second = np.empty((count, _HIDDEN[0]), "f4"), np.empty((count, _HIDDEN[1]), "f4")
-    chances[:count] = 0
-    for member in range(members):
-        _layer(features, network.first[member], first)
-        _layer(first, network.second[member], second)
-        last = network.last[member]
-        for i in range(count):
-            logit = last[-1, 0]
-            for h in range(_HIDDEN[1]):
-                logit += second[i, h] * last[h, 0]
-            chances[i] += logit / members
-    for i in range(count):
-        # Bounded softly, so that no two logits saturate into one chance.
-        chances[i] = 1 / (1 + np.exp(-chances[i] / (1 + abs(chances[i]) / _LOGIT_LIMIT)))
+    logits = np.zeros(len(features))
+    _add_logits(network, features, *(np.empty((_IN_CACHE, h), "f4") for h in _HIDDEN), logits)
+    # Bounded softly, so that no two logits saturate into one chance.
+    chances[: len(logits)] = 1 / (1 + np.exp(-logits / (1 + abs(logits) / _LOGIT_LIMIT)))
+
+
+@in_place(fastmath={"contract"})
+def _add_logits(
+    network: Network,
+    features: np.ndarray,
+    first: np.ndarray,
+    second: np.ndarray,
+    logits: np.ndarray,
+) -> None:
+    members = len(network.first)
+    for start in range(0, len(features), len(first)):
+        rows = features[start : start + len(first)]
+        for member in range(members):
+            _layer(rows, network.first[member], first)
+            _layer(first[: len(rows)], network.second[member], second)
+            last = network.last[member]
+            for i in range(len(rows)):
+                logit = last[-1, 0]
+                for h in range(_HIDDEN[1]):
+                    logit += second[i, h] * last[h, 0]
+                logits[start + i] += logit / members

@@ -8,8 +8,8 @@ import numpy as np
 from unbubble.algorithms.holdout.splits import TrainingSet
 from unbubble.algorithms.predictors.learned.context import Context, prepare
 from unbubble.algorithms.predictors.learned.losses import ListLoss
-from unbubble.algorithms.predictors.learned.network import Network, train
-from unbubble.algorithms.predictors.learned.scoring import described_pairs, proposed_pairs
+from unbubble.algorithms.predictors.learned.network import Network, shuffled, train
+from unbubble.algorithms.predictors.learned.scoring import described_pairs, training_lists
 from unbubble.algorithms.predictors.learned.temporal.history import History, effort
 from unbubble.graph.hashing import pair_draws
 from unbubble.runtime.blocks import map_blocks
@@ -31,11 +31,8 @@ def train_on_windows(windows: Sequence[TrainingSet], ready: list[Prepared], seed
     for turn, window in enumerate(windows):
         prepared = ready[turn] if turn < len(ready) else prepare(window.graph)
         parts += _lists(window, prepared, window.seed + turn, _LINKERS / len(windows))
-    draws, features, labels, weights = map(np.concatenate, zip(*parts, strict=True))
-    parts.clear()
-    order = np.argsort(draws, kind="stable")
-    starts = np.append(np.unique(draws[order], return_index=True)[1], len(order))
-    features, loss = features.take(order, axis=0), ListLoss(labels[order], weights[order], starts)
+    draws, features, labels, weights = shuffled(parts)
+    loss = ListLoss(labels, weights, np.flatnonzero(np.append(np.diff(draws, prepend=-1), 1)))
     return train(features, loss, seed, members=int(effort(windows[0].graph)))
 
 
@@ -66,7 +63,8 @@ def _sampled_pairs(
     people: np.ndarray,
 ) -> tuple[np.ndarray, ...]:
     """Return all links among these people's candidates and some others, with each one's chance."""
-    sources, targets = proposed_pairs(context, history, newcomers, people)
+    found = training_lists(context, history, newcomers, people, described=False)
+    sources, targets = np.hstack([np.stack([x.sources, x.targets]) for x in found])
     usable = window.is_labelled(sources, targets)
     if newcomers:
         usable &= ~window.graph.blocked.contains(sources, targets)

@@ -17,7 +17,7 @@ from unbubble.algorithms.predictors.learned.temporal.history import (
     STRENGTHS,
     History,
 )
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 from unbubble.runtime.prefetch import prefetch
 from unbubble.runtime.simd import LANES, add_scaled, load, store, zeros
 
@@ -50,6 +50,8 @@ class Walks(NamedTuple):
     reached: np.ndarray
     """Who has each row."""
     table: np.ndarray
+    lanes: np.ndarray
+    """Scratch, with a row for each kind of step."""
 
     @classmethod
     def blank(cls, context: Context, history: History) -> "Walks":
@@ -58,38 +60,34 @@ class Walks(NamedTuple):
             np.diff(rows.indptr).max() for rows in (history.recent, context.nearest.people)
         )
         most = min(n, (links + nearest) * (links + 1)) + 2
-        return cls(
-            history, np.zeros(n, np.int32), np.empty(most, np.int32), np.zeros((most, LANES), "f4")
-        )
+        table, lanes = (np.zeros((rows, LANES), np.float32) for rows in (most, _STOP + 1))
+        return cls(history, np.zeros(n, np.int32), np.empty(most, np.int32), table, lanes)
 
 
 def time_feature_count(history: History) -> int:
     return len(_FEATURES) + 2 * len(history.compared) + 1 + 2 * history.people.shape[1]
 
 
-@kernel
+@in_place
 def fill_walks(context: Context, walks: Walks, u: int) -> int:
     """Take the first two steps from u, and return how many rows of `table` are in use."""
     (indptr, partners), strengths = walks.history.recent, walks.history.strengths
     nearest, weights = context.nearest.people, context.nearest.weights
     places, reached, table = walks.places, walks.reached, walks.table
-    first, onward = np.zeros(_NEAREST + 1, np.float32), np.zeros((_STOP + 1, LANES), np.float32)
-    size, links = 1, indptr[u + 1] - indptr[u]
+    onward, size, links = walks.lanes, 1, indptr[u + 1] - indptr[u]
+    for k in range(len(onward)):
+        store(onward, k, 0, zeros())
     for step in range(links + nearest.indptr[u + 1] - nearest.indptr[u]):
-        first[:] = 0
-        if step < links:
-            via = partners[indptr[u] + step]
-            for k in range(STRENGTHS):
-                first[k] = strengths[indptr[u] + step, k]
-        else:
-            via, first[_NEAREST] = (
-                nearest.indices[nearest.indptr[u] + step - links],
-                weights[nearest.indptr[u] + step - links],
-            )
-            if first[_NEAREST] <= 0:
-                continue
+        at = indptr[u] + step if step < links else nearest.indptr[u] + step - links
+        via = partners[at] if step < links else nearest.indices[at]
+        if step >= links and weights[at] <= 0:
+            continue
         for lane in range(len(_STEPS)):
-            onward[_STEPS[lane, 1], lane] = first[_STEPS[lane, 0]]
+            first, second = _STEPS[lane, 0], _STEPS[lane, 1]
+            if first == _NEAREST:
+                onward[second, lane] = 0 if step < links else weights[at]
+            else:
+                onward[second, lane] = strengths[at, first] if step < links else 0
         size = _reach(places, reached, np.uint32(via), size)
         store(
             table,
@@ -108,7 +106,7 @@ def fill_walks(context: Context, walks: Walks, u: int) -> int:
     return size
 
 
-@kernel(inline="always")
+@in_place
 def _reach(places: np.ndarray, reached: np.ndarray, w: np.uint32, size: int) -> int:
     unseen = places[w] == 0
     reached[np.uint32(size)] = w
@@ -116,14 +114,14 @@ def _reach(places: np.ndarray, reached: np.ndarray, w: np.uint32, size: int) -> 
     return size + unseen
 
 
-@kernel
+@in_place
 def clear_walks(walks: Walks, size: int) -> None:
-    for w in walks.reached[1:size]:
-        walks.places[w] = 0
-    walks.table[:size].fill(0)
+    for place in range(1, size):
+        walks.places[walks.reached[place]] = 0
+        store(walks.table, place, 0, zeros())
 
 
-@kernel(inline="always")
+@in_place
 def rough_score(walks: Walks, place: int) -> float:
     """Return how good a candidate the person with this row of the table looks."""
     score = np.float32(0)
@@ -132,7 +130,7 @@ def rough_score(walks: Walks, place: int) -> float:
     return score * walks.history.appeal[walks.reached[place]]
 
 
-@kernel(fastmath=True, error_model="numpy")
+@in_place(fastmath=True)
 def by_time(
     context: Context,
     walks: Walks,
@@ -147,7 +145,7 @@ def by_time(
     (indptr, partners), strengths = history.recent, history.strengths
     (starts, nearest), weights = context.nearest.people, context.nearest.weights
     people, compared, periods = history.people, history.compared, history.periods
-    sums, count = np.empty((_STOP + 1, LANES), np.float32), people.shape[1]
+    sums, count = walks.lanes, people.shape[1]
     gaps = start + len(_FEATURES) + 1
     mine, theirs = (
         np.uint64(gaps + 2 * len(compared)),
