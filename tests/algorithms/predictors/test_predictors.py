@@ -13,6 +13,7 @@ from unbubble import UnbubbleError
 from unbubble.algorithms.lists.candidates import NOBODY, Quota, best_of
 from unbubble.algorithms.predictors import PREDICTORS, TIMED_PREDICTORS, make_predictor
 from unbubble.graph import NO_EDGES, Edges, Graph
+from unbubble.graph.rules import Rules
 
 
 def common_neighbors(twin, pairs):
@@ -141,6 +142,24 @@ def test_scores_stay_exact_among_many_hubs(name, seed):
     np.testing.assert_allclose(
         found.scores[people, places], oracle(name, to_networkx(graph), pairs)
     )
+
+
+@pytest.mark.parametrize("name", [*list(ORACLES)[:4], "recent-adamic-adar"])
+@pytest.mark.parametrize("tenants", [1, 7])
+def test_the_short_cut_through_large_people_changes_no_list(name, tenants):
+    rng, n = np.random.default_rng(0), 900
+    rows = Edges(*rng.integers(n, size=(2, 500)))
+    for centre, leaves in enumerate([np.arange(5, 500), np.arange(300, 900), np.arange(4, n, 2)]):
+        rows = rows.joined(Edges(np.full(len(leaves), centre), leaves))
+    rules = Rules(np.arange(n, dtype=np.int32) % tenants)
+    graph = Graph.build(np.arange(n), rows._replace(times=rng.random(rows.size)), rules=rules)
+    scorer, everyone = make_predictor(name).fit(graph), np.arange(n, dtype=np.int32)
+    found = scorer.candidates(Quota.top(5))
+    for u in everyone[::3]:
+        others = everyone[allowed(graph, u)]
+        others = others[graph.allowed.eligible(u, others)]
+        scores = scorer.pairs(np.full_like(others, u), others)
+        np.testing.assert_allclose(found.scores[u], np.sort(scores)[:-6:-1], atol=1e-12)
 
 
 @pytest.mark.parametrize("count", [1, 10, 30, 100])

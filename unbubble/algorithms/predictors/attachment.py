@@ -17,7 +17,7 @@ from unbubble.graph.activity import highest_first
 from unbubble.graph.adjacency import Adjacency, row
 from unbubble.graph.rules import NO_LIST, Allowed, is_allowed
 from unbubble.runtime.blocks import map_rows
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 
 # How far past its own width a quota is searched, to find people from other groups.
 _DEPTH = 8
@@ -54,11 +54,14 @@ class ProductScorer(Scorer):
 
     def block(self, quota: Quota, people: np.ndarray) -> Candidates:
         kept = Candidates.empty(len(people), quota)
-        _walk_down(self.ranked, self.own, self.appeal, self.graph.allowed, quota, people, kept)
+        depth = quota.width * (_DEPTH if quota.outside else 1)
+        scratch, allowed = (np.empty(depth, np.int32), np.empty(depth)), self.graph.allowed
+        people = people.astype(np.int32)
+        _walk_down(self.ranked, self.own, self.appeal, allowed, quota, people, scratch, kept)
         return kept
 
 
-@kernel
+@in_place
 def _walk_down(
     ranked: Adjacency,
     own: np.ndarray,
@@ -66,10 +69,10 @@ def _walk_down(
     allowed: Allowed,
     quota: Quota,
     people: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray],
     kept: Candidates,
 ) -> None:
-    depth = kept.targets.shape[1] * (_DEPTH if quota.outside else 1)
-    pool, pool_scores = np.empty(depth, np.int32), np.empty(depth)
+    pool, pool_scores = scratch
     for i, u in enumerate(people):
         if own[u] == 0 or allowed.sees[u] == NO_LIST:
             continue
@@ -78,6 +81,6 @@ def _walk_down(
             if is_allowed(allowed, u, v):
                 pool[size], pool_scores[size] = v, own[u] * appeal[v]
                 size += 1
-                if size == depth:
+                if size == len(pool):
                     break
         keep_candidates(quota, u, pool[:size], pool_scores[:size], kept.targets[i], kept.scores[i])

@@ -12,18 +12,27 @@ Hubs, who have more neighbours than that, take a short cut: see hubs.py.
 
 from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from unbubble.algorithms.lists.candidates import Candidates, Quota, bar_ineligible, keep_candidates
 from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
-from unbubble.algorithms.predictors.hubs import Hubs, add_shared, find_hubs, offer_members
+from unbubble.algorithms.predictors.hubs import (
+    LARGE_DEGREE,
+    Hubs,
+    add_shared,
+    find_hubs,
+    has_all,
+    offer,
+    offer_members,
+)
 from unbubble.graph import Graph
 from unbubble.graph.adjacency import Adjacency, has, row
-from unbubble.graph.rules import NO_LIST, Allowed
+from unbubble.graph.rules import NO_LIST, Allowed, is_eligible
 from unbubble.runtime.blocks import map_rows
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 from unbubble.runtime.prefetch import prefetch
 
 HUB_DEGREE = 5_000
@@ -36,6 +45,7 @@ class _Index(NamedTuple):
     weights: np.ndarray
     """What a common neighbour adds, by its degree."""
     jaccard: bool
+    hub_degree: int
 
 
 @dataclass(frozen=True)
@@ -49,9 +59,8 @@ class _NeighborhoodIndex(LinkPredictor):
 
     def fit(self, graph: Graph, examples: Examples | None = None) -> Scorer:
         weights = self.weights(np.maximum(np.arange(graph.degrees.max() + 1.0), 2))
-        index = _Index(graph.neighbors, graph.degrees, weights, self.jaccard)
-        hubs = find_hubs(graph, self.hub_degree, weights, fewest_links_first=self.jaccard)
-        return _IndexScorer(graph, index, hubs)
+        index = _Index(graph.neighbors, graph.degrees, weights, self.jaccard, self.hub_degree)
+        return _IndexScorer(graph, index)
 
 
 class CommonNeighbors(_NeighborhoodIndex):
@@ -77,40 +86,47 @@ class ResourceAllocation(_NeighborhoodIndex):
 class _IndexScorer(Scorer):
     graph: Graph
     index: _Index
-    hubs: Hubs
+
+    @cached_property
+    def tiers(self) -> tuple[Hubs, ...]:
+        """The hubs, and the large."""
+        degrees, index = self.graph.degrees, self.index
+        hubs = degrees > index.hub_degree
+        return tuple(
+            find_hubs(self.graph, chosen, index.weights, fewest_links_first=index.jaccard)
+            for chosen in (hubs, ~hubs & (degrees > LARGE_DEGREE))
+        )
 
     def pairs(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         def work(rows: np.ndarray) -> tuple[np.ndarray]:
-            return (_pair_scores(self.index, sources[rows], targets[rows]),)
+            scores, friend_of = np.empty(len(rows)), np.full(self.graph.n, -1, np.int32)
+            _pair_scores(self.index, sources[rows], targets[rows], friend_of, scores)
+            return (scores,)
 
         return map_rows(work, np.arange(len(sources)), local=True)[0]
 
     def block(self, quota: Quota, people: np.ndarray) -> Candidates:
         kept = Candidates.empty(len(people), quota)
-        totals = np.zeros(self.graph.n)
-        _top_candidates(self.index, self.hubs, self.graph.allowed, quota, people, totals, kept)
+        n, most = self.graph.n, max(len(tier.weights) for tier in self.tiers)
+        scratch = (np.zeros(n), np.empty(n + 1, np.int32), np.empty(n), np.zeros(most))
+        _top_candidates(self.index, self.tiers, self.graph.allowed, quota, people, scratch, kept)
         return kept
 
 
-@kernel(inline="always")
+@in_place
 def _jaccard(shared: float, degrees: int) -> float:
     return shared / max(degrees - shared, 1.0)
 
 
-@kernel
-def _gathered(values: np.ndarray, people: np.ndarray) -> np.ndarray:
-    """Return values[people]. In a loop that does nothing else, the cache misses overlap."""
-    found = np.empty(len(people), values.dtype)
-    for j in range(len(people)):
-        found[j] = values[np.uint32(people[j])]
-    return found
-
-
-@kernel
-def _pair_scores(index: _Index, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    indptr, indices = index.neighbors
-    scores, last = np.empty(len(sources)), len(sources) - 1
-    friend_of, marked = np.full(len(index.degrees), -1, np.int32), -1
+@in_place
+def _pair_scores(
+    index: _Index,
+    sources: np.ndarray,
+    targets: np.ndarray,
+    friend_of: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    (indptr, indices), last, marked = index.neighbors, len(sources) - 1, -1
     for e in range(len(sources)):
         u, v, total = sources[e], targets[e], 0.0
         later, soon = targets[min(e + 12, last)], targets[min(e + 6, last)]
@@ -130,22 +146,21 @@ def _pair_scores(index: _Index, sources: np.ndarray, targets: np.ndarray) -> np.
                 if friend_of[w] == u:
                     total += index.weights[index.degrees[w]]
         scores[e] = _jaccard(total, index.degrees[u] + index.degrees[v]) if index.jaccard else total
-    return scores
 
 
-@kernel(error_model="numpy")
+@in_place
 def _top_candidates(
     index: _Index,
-    hubs: Hubs,
+    tiers: tuple[Hubs, ...],
     allowed: Allowed,
     quota: Quota,
     people: np.ndarray,
-    totals: np.ndarray,
+    scratch: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
     kept: Candidates,
 ) -> None:
-    indptr, indices = index.neighbors
-    pool, scores = np.empty(len(totals) + 1, np.int32), np.empty(len(totals))
-    hub_weights, blocked = np.zeros(len(hubs.weights)), allowed.blocked
+    (indptr, indices), (hubs, large), blocked = index.neighbors, tiers, allowed.blocked
+    totals, pool, scores, hub_weights = scratch
+    offered = 4 * kept.targets.shape[1]
     for i in range(len(people)):
         u, size = people[i], 0
         if allowed.sees[u] == NO_LIST:
@@ -155,8 +170,11 @@ def _top_candidates(
         totals[u] = -np.inf
         for v in row(blocked, u):
             totals[v] = -np.inf
+        walked = index.hub_degree
+        if large.chains[u] and _offer_closest(index, tiers, allowed, u, totals, pool[:offered]):
+            walked, size = LARGE_DEGREE, offered
         for w in row(index.neighbors, u):
-            if indptr[w + 1] - indptr[w] <= hubs.degree:
+            if indptr[w + 1] - indptr[w] <= walked:
                 weight = index.weights[indptr[w + 1] - indptr[w]]
                 # Unsigned indices spare the check for negative ones, in the hottest loop.
                 for slot in range(np.uint64(indptr[w]), np.uint64(indptr[w + 1])):
@@ -165,17 +183,18 @@ def _top_candidates(
                     size += totals[at] == 0
                     totals[at] += weight
         if hubs.chains[u]:
-            offered = 4 * kept.targets.shape[1] + len(row(blocked, u)) + 1
-            size = offer_members(hubs, u, offered, pool, size, totals)
+            size = offer_members(hubs, u, offered + len(row(blocked, u)) + 1, pool, size, totals)
         for j in range(size):
             at = np.uint32(pool[j])
             scores[j], totals[at] = totals[at], 0
-        if hubs.chains[u]:
-            add_shared(hubs, u, _gathered(hubs.chains, pool[:size]), scores, hub_weights)
+        add_shared(hubs, u, pool[:size], scores, hub_weights)
+        if walked < index.hub_degree:
+            add_shared(large, u, pool[:size], scores, hub_weights)
         if index.jaccard:
-            own = index.degrees[u]
-            for j, degree in enumerate(_gathered(index.degrees, pool[:size])):
-                scores[j] = _jaccard(scores[j], own + degree)
+            for v in pool[:size]:
+                prefetch(index.degrees, v, v + 1)
+            for j in range(size):
+                scores[j] = _jaccard(scores[j], index.degrees[u] + index.degrees[pool[j]])
         bar_ineligible(allowed, u, pool[:size], scores[:size])
         keep_candidates(quota, u, pool[:size], scores[:size], kept.targets[i], kept.scores[i])
         totals[u] = 0
@@ -183,7 +202,42 @@ def _top_candidates(
             totals[v] = 0
 
 
-@kernel(inline="always")
+@in_place
+def _offer_closest(
+    index: _Index,
+    tiers: tuple[Hubs, ...],
+    allowed: Allowed,
+    u: int,
+    totals: np.ndarray,
+    pool: np.ndarray,
+) -> bool:
+    """Fill the pool with people who outrank all others whom only u's large friends lead to.
+
+    They share all of those, and all u's hubs. Return False, and leave the pool empty, if there are
+    too few of them or if walking is as quick.
+    """
+    (hubs, large), degrees = tiers, index.degrees
+    count = heavy = light = size = 0
+    for w in row(index.neighbors, u):
+        count += degrees[w] > LARGE_DEGREE
+        light += degrees[w] * (degrees[w] <= LARGE_DEGREE)
+        heavy += degrees[w] * (LARGE_DEGREE < degrees[w] <= index.hub_degree)
+    if heavy < 4 * light:
+        return False
+    for v in row(large.members, large.steps[large.chains[u], 0]):
+        # Someone who shares fewer could win by having fewer links.
+        if index.jaccard and (count - 1) * (degrees[v] - count) >= degrees[u]:
+            break
+        if has_all(large, u, v) and has_all(hubs, u, v) and is_eligible(allowed, u, v):
+            size = offer(v, pool, size, totals)
+            if size == len(pool):
+                return True
+    for v in pool[:size]:
+        totals[v] = 0
+    return False
+
+
+@in_place
 def _fetch_ahead(index: _Index, people: np.ndarray, i: int) -> None:
     """Ask for the rows of the next person's friends, and for where those of the one after are."""
     indptr, indices = index.neighbors
