@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import blake2b
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -21,6 +21,13 @@ if TYPE_CHECKING:
 __all__ = ["NO_EDGES", "Edges", "Graph"]
 
 MAX_PEOPLE = 500_000_000
+
+
+class Whole(NamedTuple):
+    """What predictors must know of the graph that one person's neighbourhood was cut from."""
+
+    people: int
+    typical_degree: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -46,6 +53,10 @@ class Graph:
     prompted: Edges = field(default=NO_EDGES)
     """The links that a suggestion caused, sorted as `edges` are. Nothing is graded on them."""
     rules: Rules = Rules()  # noqa: RUF009
+    partition_names: tuple[str, ...] = ()
+    """For each partition, a text made of its values, which holds from one read to the next."""
+    whole: Whole | None = None
+    """Set in a neighbourhood, where only pairs that the rules allow can be scored."""
     signals: Mapping[str, Edges] = field(default_factory=dict)
     """For each type, rows between people that are evidence and no links, such as messages."""
     memberships: Mapping[str, Edges] = field(default_factory=dict)
@@ -56,6 +67,9 @@ class Graph:
     """Who gets a list with fairness off, in an experiment."""
     notes: tuple[str, ...] = ()
     """What the reader found, in aggregate, for the run's summary."""
+    left_out: Mapping[tuple[str, str], int] = field(default_factory=dict)
+    """For each rule, as (setting, property), how many people it left out. For `within`, those who
+    do not hold the commonest value."""
 
     @classmethod
     def build(
@@ -119,6 +133,10 @@ class Graph:
     @property
     def n(self) -> int:
         return len(self.keys)
+
+    @property
+    def population(self) -> int:
+        return self.whole.people if self.whole else self.n
 
     @property
     def ends_of_a_link(self) -> int:

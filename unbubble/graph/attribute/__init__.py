@@ -116,7 +116,7 @@ class Attribute:
         """Declared values as named groups: numbers are cut at their quartiles."""
         if self.numbers is None:
             return self.codes, [str(group) for group in self.groups]
-        cuts = self._quartiles()
+        cuts = self.quartiles()
         codes = np.where(self.known, np.searchsorted(cuts, self.numbers), UNKNOWN)
         return codes.astype(np.int32), band_names(cuts)
 
@@ -126,12 +126,12 @@ class Attribute:
         if self.inferred is None:
             return self.bands[0]
         if self.numeric:
-            codes = np.searchsorted(self._quartiles(), self.inferred)
+            codes = np.searchsorted(self.quartiles(), self.inferred)
         else:
             codes = self.inferred.argmax(axis=1)
         return np.where(self.placed, codes, UNKNOWN).astype(np.int32)
 
-    def _quartiles(self) -> np.ndarray:
+    def quartiles(self) -> np.ndarray:
         assert self.numbers is not None
         declared = self.numbers[self.known]
         return np.unique(np.quantile(declared, [0.25, 0.5, 0.75])) if len(declared) else declared

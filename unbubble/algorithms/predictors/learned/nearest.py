@@ -59,20 +59,23 @@ class Nearest(NamedTuple):
 
 
 def find_nearest(graph: Graph) -> Nearest:
-    degrees = graph.degrees
-    wanted = np.minimum(_FEWEST_NEAREST + (degrees + _typical_degree(graph)) / 2, _MOST_NEAREST)
-    sizes = (_effort(graph) * wanted * (degrees > 0)).astype(np.int32)
+    degrees, order, solved = graph.degrees, graph.locality_order, graph.degrees > 0
+    if graph.whole:
+        scored = (graph.allowed.sees >= 0) | (graph.allowed.shown >= 0)
+        order, solved = order[scored[order]], solved & scored
+    wanted = np.minimum(_FEWEST_NEAREST + (degrees + typical_degree(graph)) / 2, _MOST_NEAREST)
+    sizes = (_effort(graph) * wanted * solved).astype(np.int32)
     diagonal = (degrees + SELF_WEIGHT**2 + penalties(graph)).astype(np.float32)
     work = partial(_solved, graph.neighbors, degrees, sizes, diagonal)
     starts, indptr = np.append(0, np.cumsum(sizes)), graph.neighbors.indptr
     nearest = Nearest(
         Adjacency(starts, np.empty(starts[-1], np.int32)),
         np.empty(starts[-1], np.float32),
-        np.empty(indptr[-1], np.float32),
-        np.empty((graph.n, _FIT_COLUMNS), np.float32),
+        np.zeros(indptr[-1], np.float32),
+        np.zeros((graph.n, _FIT_COLUMNS), np.float32),
     )
     wholes = ((nearest.people.indices, starts), (nearest.weights, starts), (nearest.ties, indptr))
-    for people, (*parts, fits) in each_block(work, graph.locality_order):
+    for people, (*parts, fits) in each_block(work, order):
         nearest.fits[people] = fits
         for part, (whole, places) in zip(parts, wholes, strict=True):
             _put_rows(part.view(np.int32), people, Adjacency(places, whole.view(np.int32)))
@@ -80,16 +83,18 @@ def find_nearest(graph: Graph) -> Nearest:
 
 
 def penalties(graph: Graph) -> np.ndarray:
-    return (1 + _effort(graph)) / 2 * np.sqrt(graph.degrees * _typical_degree(graph))
+    return (1 + _effort(graph)) / 2 * np.sqrt(graph.degrees * typical_degree(graph))
 
 
-def _typical_degree(graph: Graph) -> float:
+def typical_degree(graph: Graph) -> float:
+    if graph.whole:
+        return graph.whole.typical_degree
     return np.minimum(graph.degrees, HUB_DEGREE).sum() / max(np.count_nonzero(graph.degrees), 1)
 
 
 def _effort(graph: Graph) -> float:
     """Return a multiple for their number: more are better, and a small graph can afford them."""
-    return min(max(_PEOPLE_AT_EASE / graph.n, 1), _MOST_EFFORT)
+    return min(max(_PEOPLE_AT_EASE / graph.population, 1), _MOST_EFFORT)
 
 
 @in_place
@@ -126,7 +131,10 @@ def _solved(
         np.zeros((len(people), _FIT_COLUMNS), np.float32),
     )
     scratch = _Scratch(
-        np.zeros(n, np.float32), np.empty(n + 1, np.int32), np.empty(n), np.empty(own.max())
+        np.zeros(n, np.float32),
+        np.empty(n + 1, np.int32),
+        np.empty(n),
+        np.empty(own.max(initial=0)),
     )
     _solve(neighbors, degrees, diagonal, people, scratch, found)
     return found.people.indices, *found[1:]

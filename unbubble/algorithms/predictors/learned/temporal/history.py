@@ -70,7 +70,7 @@ class History(NamedTuple):
 
 def effort(graph: Graph) -> float:
     """Return a multiple for links, candidates and networks: a small graph can afford more."""
-    return min(max(_PEOPLE_AT_EASE / graph.n, 1), _MOST_EFFORT)
+    return min(max(_PEOPLE_AT_EASE / graph.population, 1), _MOST_EFFORT)
 
 
 def history_of(graph: Graph) -> tuple[History, np.ndarray]:
