@@ -56,6 +56,10 @@ class _Kernel(CPUDispatcher):
                 if collecting:
                     gc.enable()
 
+    def __reduce__(self) -> str:
+        """Travel by name, so that a Dask worker uses its own cached or shipped code."""
+        return self.py_func.__qualname__
+
     @cached_property
     def _numba_type_(self) -> types.Dispatcher:
         """What other kernels call: a copy without the code that unpacks Python's arguments."""
