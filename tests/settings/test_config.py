@@ -85,6 +85,7 @@ def test_as_windows_saves_it(load):
         ),
         ("# seed = 0", 'undecided = ["Is x a tenant?", "?"]', r"x a tenant\? Then.*1 more"),
         ('["KNOWS"]', "[]", "at least 1"),
+        ("# seed = 0", "holdout = 0.6\ncontrol = 0.5", "more than everyone"),
     ],
 )
 def test_a_fault_gets_one_line(load, old, new, message):

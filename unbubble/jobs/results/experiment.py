@@ -64,6 +64,8 @@ class Period(Frozen):
 class Experiment(Frozen):
     holdout: float
     control: float
+    recipients: dict[ArmName, int | None] = {}
+    """How many are in each arm today. None for a few, who are then counted with the largest."""
     runs: int
     """How many published runs have compared the arms, this one included. 0 in the first."""
     sampled: bool = False
