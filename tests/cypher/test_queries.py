@@ -41,7 +41,8 @@ def test_what_an_application_asks(published):
     offered = published.lists()[0]
     targets = [row["target"] for row in offered]
     assert plain(published, "suggestions") == [
-        {"rank": row["rank"], "id": row["target"], "reason": row["reason"]} for row in offered
+        {"id": row["target"], **{name: row[name] for name in ("rank", "reason", "reason_code")}}
+        for row in offered
     ]
     (why,) = plain(published, "why", other=targets[0])
     friends = "MATCH (:Person {id: $id})-[:KNOWS]-(m) RETURN collect(m.id)"

@@ -7,6 +7,8 @@ and relies on these habits in the files:
     (a:Person {id: $id})        one person
     -[link:KNOWS]-(b)           a link of a's own, which points onward in a directed job
     -[:KNOWS]-                  a link either way. Both kinds must pass the job's `where`
+    -[raw:KNOWS]-               a relationship of a link's type, either way, whatever its `where`
+    /* linked */, /* counted */ that `raw` passes its `where`; that besides, m is in the job
     /* allowed */ ... /* end */ `rule.allowed` for a and b, spelt out for the usual names
     /* nameable */ ... /* end */ `rule.nameable` for m, likewise
     /* together */, /* partition */ `rule.together` for a and b, and `rule.partition` for a
@@ -18,14 +20,14 @@ from dataclasses import dataclass
 from importlib.resources import files
 from itertools import count
 
-from unbubble.cypher import quoted, rule
+from unbubble.cypher import any_of, quoted, rule
 from unbubble.cypher.expressions import passes, relationship, value
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.settings.config import Job
 
 _COMMENT = re.compile(r"^ *//.*\n", re.MULTILINE)
 _NAME = re.compile(
-    r"\((?P<anyone>[a-z]):Person\)|:Person \{id:|\[(?P<link>link|):KNOWS\]-|(?<=\b[a-z])\.id\b"
+    r"\((?P<anyone>[a-z]):Person\)|:Person \{id:|\[(?P<link>link|raw|):KNOWS\]-|(?<=\b[a-z])\.id\b"
     r"|\b(?P<holder>[a-z])\.gender\b|/\* (?P<rule>\w+) \*/(?s:.*?)/\* end \*/"
 )
 
@@ -58,7 +60,11 @@ class Query:
     def fitted(self, job: Job, attribute: str) -> str:
         """Return the statement for a job. One pass, so that no name is taken for another."""
         label, key, hops = quoted(job.label), quoted(job.key), count(1)
+        linked = passes(job, job.relationships, "raw") or "true"
         names = {
+            "[raw:KNOWS]-": f"[raw:{any_of(job.relationships)}]-",
+            "linked": linked,
+            "counted": f"{linked} AND {rule.member(job, 'm')}",
             ":Person {id:": f":{label} {{{key}:",
             ".id": f".{key}",
             "allowed": rule.allowed(job, "a", "b"),
@@ -76,7 +82,7 @@ class Query:
                 # An expression may make something even of an OPTIONAL MATCH that found no one.
                 guarded = f"CASE WHEN {person} IS NOT NULL THEN {text} END"
                 return guarded if attribute in job.computed else text
-            if (link := found["link"]) is not None:
+            if (link := found["link"]) in ("link", ""):
                 arrow = "->" if link and job.directed else "-"
                 if not link and passes(job, job.relationships, ""):
                     link = f"hop{next(hops)}"

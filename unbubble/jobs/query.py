@@ -1,7 +1,8 @@
 """Run a statement of the query pack for a job."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain, islice
 from typing import Any
 
 from unbubble.connector.neo4j.database import Database
@@ -45,20 +46,30 @@ def ask(
         if value is None:
             raise UnbubbleError(f"The query {query.name} needs a value. Pass --{parameter}.")
         if parameter in _PEOPLE:
-            parameters[parameter] = _key(database, job, value)
+            if not (keys := _keys(database, job, [value])):
+                raise UnbubbleError(f"No {job.label} has {job.key} = {value!r}. Check the key.")
+            parameters[parameter] = keys[0]
+        elif parameter == "others":
+            # People may have left since they were shown.
+            parameters[parameter] = _keys(database, job, value)
     run = database.write if query.writes else database.read
     return list(map(native, run(text, **parameters)))
 
 
-def _key(database: Database, job: Job, text: str) -> int | str:
-    """Return the key that someone has: the integer that the text spells, or else the text."""
+def _keys(database: Database, job: Job, texts: Iterable[str]) -> list[int | str]:
+    """Return the key that each text stands for, leaving out those that nobody has."""
+    readings = list(map(_readings, texts))
+    asked = list(chain.from_iterable(readings))
+    held = set(database.value(statement("catalog/find_key", job), keys=asked))
+    return [key for keys in readings for key in islice(filter(held.__contains__, keys), 1)]
+
+
+def _readings(text: str) -> list[int | str]:
+    """Return the integer that a text spells, if any, before the text itself."""
     keys: list[int | str] = [text]
     if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text) and -(2**63) <= int(text) < 2**63:
         keys.insert(0, int(text))
     # Quotes pick out the string "42" where the integer 42 is a key too.
     if len(text) > 1 and text[0] == text[-1] == '"':
         keys.append(text[1:-1])
-    found = database.value(statement("catalog/find_key", job), keys=keys)
-    if not found:
-        raise UnbubbleError(f"No {job.label} has {job.key} = {text!r}. Check the key.")
-    return min(found, key=keys.index)
+    return keys

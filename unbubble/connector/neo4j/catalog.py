@@ -13,7 +13,7 @@ from unbubble.settings.kinds import is_spliceable
 
 MOST_VALUES = 200
 OUR_TYPES = ("SUGGESTED", "DISMISSED")
-_OUR_LABELS = [f"Unbubble{kind}" for kind in ("Run", "Lease", "Request", "Secret", "Prompted")]
+_OUR_LABELS = re.compile(r"Unbubble[A-Z]\w+")
 
 
 class Names(NamedTuple):
@@ -28,7 +28,7 @@ def names_in(database: Database) -> Names:
     """Return the names in use, except those that no statement or setting could hold."""
     (row,) = database.read(statement("catalog/names"))
     labels, types, properties = (list(filter(is_spliceable, names)) for names in row)
-    return Names([name for name in labels if name not in _OUR_LABELS], types, properties)
+    return Names([name for name in labels if not _OUR_LABELS.fullmatch(name)], types, properties)
 
 
 def indexed(database: Database, label: str) -> dict[str, Any]:

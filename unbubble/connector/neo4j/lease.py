@@ -15,6 +15,7 @@ from unbubble.runtime.progress import log
 
 # MERGE makes duplicates without these.
 _UNIQUE = {"UnbubbleLease": "job", "UnbubbleRun": "id", "UnbubbleSecret": "name"}
+_UNIQUE |= {"UnbubbleRefresh": "name", "UnbubbleSeen": "name"}
 _NOTHING = "RETURN true AS result"
 
 
