@@ -134,10 +134,15 @@ def test_requests_for_one_person_are_merged_even_before_the_first_run(neo):
 def test_a_list_from_before_reason_codes_has_them_all_the_same(neo):
     neo.load(GRAPH)
     neo.query("MATCH (p:Person) WHERE p.id < 9 DETACH DELETE p")
-    neo.query("UNWIND range(0, 8) AS id CREATE (p:Person {id: id, tags: [id / 3][..id % 3]})")
-    neo.run(directed=True, properties=["tags"])
+    neo.query("UNWIND range(0, 8) AS id CREATE (:Person {id: id})")
+    neo.run(directed=True)
+    neo.query(
+        "UNWIND [[1, 'In common: club', 'in_common'], [2, 'In your wider network', "
+        "'wider_network']] AS row MATCH (:Person {id: row[0]})-[s:SUGGESTED]->() "
+        "SET s.reason = row[1], s.reason_code = row[2], s.fallback = false"
+    )
     stored = {key: [row["reason_code"] for row in rows] for key, rows in neo.lists().items()}
-    assert len({code for codes in stored.values() for code in codes}) >= 4
+    assert len({code for codes in stored.values() for code in codes}) == 5
     neo.query("MATCH ()-[s:SUGGESTED]->() REMOVE s.reason_code")
     job = configure(neo, {"friends": {"directed": True}}).jobs["friends"]
     for key in range(30):

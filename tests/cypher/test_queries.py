@@ -18,6 +18,7 @@ from unbubble.jobs.query import ask
 
 DOCS = Path(__file__).parents[2] / "docs"
 USUAL = {"job": "friends", "id": 0, "other": 1, "limit": 500, "hours": 30, "declined": []}
+USUAL["others"] = []
 
 
 @pytest.fixture
@@ -130,7 +131,7 @@ def test_every_query_takes_a_jobs_own_names(neo):
     backdate(neo, 31)
     other = neo.lists(key=key)["0"][0]["target"]
     for name in reversed(queries()):
-        rows = fitted(neo, name, settings, id="0", other=other)
+        rows = fitted(neo, name, settings, id="0", other=other, others=[other, "nobody"])
         assert rows and None not in list(rows[0].values())[:4], name
     with pytest.raises(UnbubbleError, match="Check the key"):
         fitted(neo, "suggestions", settings, id="00")
