@@ -21,7 +21,7 @@ __all__ = ["Encoded", "Schema", "Tables", "build_graph", "concatenated"]
 def build_graph(tables: Tables, schema: Schema) -> Graph:
     _check_lengths(tables, schema)
     tables, time_notes = with_clean_times(tables)
-    rules, rule_notes = rules_of(tables, schema)
+    rules, left_out, rule_notes = rules_of(tables, schema)
     listed = {
         name: from_lists(name, tables.people[name], schema.declined)
         for name in schema.properties
@@ -44,7 +44,7 @@ def build_graph(tables: Tables, schema: Schema) -> Graph:
         notes=[*tables.notes, *time_notes, *rule_notes],
     )
     memberships = {kind: in_fixed_order(rows) for kind, rows in graph.memberships.items()}
-    graph = replace(graph, memberships=memberships)
+    graph = replace(graph, memberships=memberships, left_out=left_out)
     refuse_proxies(graph)
     return graph
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from unbubble.connector.builder.tables import LISTS, Column, Schema, Tables, distinct_of
+from unbubble.connector.builder.tables import LISTS, Column, LeftOut, Schema, Tables, distinct_of
 from unbubble.cypher.rule import TRUE
 from unbubble.errors import UnbubbleError
 from unbubble.graph.attribute.values import NO_VALUE
@@ -11,20 +11,24 @@ from unbubble.graph.rules import Rules
 FALSE = ("false", "f", "no", "n", "0", "0.0")
 
 
-def rules_of(tables: Tables, schema: Schema) -> tuple[Rules, list[str]]:
-    """Return the rules, and a note on each flag that some people lack."""
-    partition, masks, notes = None, [], []
+def rules_of(tables: Tables, schema: Schema) -> tuple[Rules, LeftOut, list[str]]:
+    """Return the rules, how many each leaves out, and a note on each flag that some people lack."""
+    partition, masks, left_out, notes = None, [], dict(tables.left_out), []
     for name in schema.within:
         codes = _exact_codes(name, tables.people[name])
+        left_out["within", name] = len(codes) - int(np.bincount(codes).max(initial=0))
         pairs = codes if partition is None else partition.astype(np.int64) << 32 | codes
         partition = np.unique(pairs, return_inverse=True)[1].astype(np.int32)
-    for flag, outcome in ((schema.suggestable, "in no list"), (schema.recipients, "given no list")):
+    for setting, outcome in (("suggestable", "in no list"), ("recipients", "given no list")):
+        flag = getattr(schema, setting)
         mask, missing = booleans(flag, tables.people[flag]) if flag else (None, 0)
         masks.append(mask)
+        if mask is not None:
+            left_out[setting, flag] = int(np.count_nonzero(~mask))
         if missing:
             who = "1 person has" if missing == 1 else f"{missing:,} people have"
             notes.append(f"{who} no {flag!r}, which counts as false: they are {outcome}.")
-    return Rules(partition, *masks), notes
+    return Rules(partition, *masks), left_out, notes
 
 
 def booleans(name: str, column: Column) -> tuple[np.ndarray, int]:

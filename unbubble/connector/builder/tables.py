@@ -61,6 +61,7 @@ class Encoded(NamedTuple):
 
 
 Column = Sequence[Any] | Encoded
+LeftOut = Mapping[tuple[str, str], int]
 
 
 class Tables(NamedTuple):
@@ -81,6 +82,8 @@ class Tables(NamedTuple):
     holds them, their type ("" for links) and their places. Otherwise their keys are named."""
     notes: Sequence[str] = ()
     """What the reader itself found, in aggregate."""
+    left_out: LeftOut = {}
+    """How many people the reader's own rules left out, as `Graph.left_out` has it."""
 
 
 def concatenated(parts: Iterable[Edges]) -> Edges:

@@ -37,6 +37,9 @@ def read_graph(database: Database, name: str, job: Job) -> Graph:
     with step("Reading the graph") as counts:
         with naming_the_expression(database, job):
             tables, dropped = _fetch(database, job, schema.person_columns)
+        if job.filter:
+            everyone = database.value(statement("sample/count", job, counts="count(p)"))
+            tables = tables._replace(left_out={("filter", ""): max(everyone - len(tables.keys), 0)})
         graph = build_graph(tables, schema)
         counts.update(people=graph.n, links=graph.edges.size)
         if dropped:
