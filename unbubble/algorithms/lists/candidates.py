@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from unbubble.graph.rules import Allowed
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place, kernel
+from unbubble.runtime.simd import LANES, any_reach
 
 NOBODY = -1
 
@@ -46,7 +47,7 @@ class Candidates(NamedTuple):
         return cls(np.full(shape, NOBODY, np.int32), np.zeros(shape))
 
 
-@kernel(inline="always")
+@in_place
 def keep_best(
     targets: np.ndarray, scores: np.ndarray, start: int, end: int, stop: int, v: int, score: float
 ) -> int:
@@ -54,30 +55,42 @@ def keep_best(
 
     Higher scores come first, and ties go to the lower key.
     """
-    at = end
-    while at > start and (
-        scores[at - 1] < score or (scores[at - 1] == score and targets[at - 1] > v)
-    ):
-        if at < stop:
-            targets[at], scores[at] = targets[at - 1], scores[at - 1]
-        at -= 1
+    at = start
+    for j in range(np.uint64(start), np.uint64(end)):
+        at += (scores[j] > score) | ((scores[j] == score) & (targets[j] < v))
     if at < stop:
+        last = min(end, stop - 1)
+        for j in range(last - at):
+            scores[np.uint64(last - j)] = scores[np.uint64(last - j - 1)]
+        for j in range(last - at):
+            targets[np.uint64(last - j)] = targets[np.uint64(last - j - 1)]
         targets[at], scores[at] = v, score
     return min(end + 1, stop)
 
 
-@kernel
+@in_place
 def best_of(
     pool: np.ndarray, pool_scores: np.ndarray, targets: np.ndarray, scores: np.ndarray
 ) -> int:
     """Fill `targets` with the best of a pool, passing over negative scores; return how many."""
     end, bar = 0, _low_bar(pool_scores, len(targets))
-    for i in range(len(pool)):
-        if pool_scores[i] >= bar:
-            end = keep_best(targets, scores, 0, end, len(targets), pool[i], pool_scores[i])
-            if end == len(targets):
-                bar = scores[end - 1]
+    i = _next(pool_scores, 0, bar)
+    while i < len(pool):
+        end = keep_best(targets, scores, 0, end, len(targets), pool[i], pool_scores[i])
+        if end == len(targets):
+            bar = scores[end - 1]
+        i = _next(pool_scores, i + 1, bar)
     return end
+
+
+@in_place
+def _next(scores: np.ndarray, i: int, bar: float) -> int:
+    """Return the first place from i on whose score reaches the bar, or else the end."""
+    while i + LANES <= len(scores) and not any_reach(scores, i, bar):
+        i += LANES
+    while i < len(scores) and not scores[i] >= bar:
+        i += 1
+    return i
 
 
 @kernel
@@ -86,32 +99,32 @@ def _low_bar(scores: np.ndarray, count: int) -> float:
     if len(scores) < 4 * count:
         return 0.0
     # Each lane's best is a distinct entry, so the count-th best of those is reached often enough.
-    lanes = scores[: 2 * count].copy()
-    for start in range(len(lanes), len(scores) - len(lanes) + 1, len(lanes)):
+    lanes, low, high = np.zeros(2 * count), 0.0, 0.0
+    for start in range(0, len(scores) - len(lanes) + 1, len(lanes)):
         part = scores[start : start + len(lanes)]
         for j in range(len(lanes)):
-            lanes[j] = max(lanes[j], part[j])
-    low, high = 0.0, lanes.max()
+            lanes[j] = part[j] if part[j] > lanes[j] else lanes[j]
+    for best in lanes:
+        high = best if best > high else high
     for _ in range(12):
         middle, reached = (low + high) / 2, 0
         for best in lanes:
-            reached += best >= middle
+            reached += int(best >= middle)
         low, high = (middle, high) if reached >= count else (low, middle)
     return low
 
 
-@kernel
+@in_place
 def bar_ineligible(allowed: Allowed, u: int, pool: np.ndarray, pool_scores: np.ndarray) -> None:
     """Give a negative score to those of a pool whom the rules do not let u see."""
     if allowed.restricted:
-        # Read outside the loop: numba counts references at each use of a tuple of arrays.
         own, shown = allowed.sees[u], allowed.shown
         for i in range(len(pool)):
             if shown[pool[i]] != own:
                 pool_scores[i] = -1
 
 
-@kernel
+@in_place
 def keep_candidates(
     quota: Quota,
     u: int,
@@ -128,16 +141,16 @@ def keep_candidates(
         own, start, bar = quota.strata[a, u], end, 0.0
         if own < 0:
             continue
-        for i in range(len(pool)):
-            if pool_scores[i] < bar:
-                continue
+        i = _next(pool_scores, 0, bar)
+        while i < len(pool):
             v = pool[i]
             wanted = quota.seen[a, v] >= 0 and quota.seen[a, v] != own
             if wanted:
-                for j in range(start):
+                for j in range(np.uint64(start)):
                     wanted &= targets[j] != v
             if wanted:
                 stop = start + quota.outside
                 end = keep_best(targets, scores, start, end, stop, v, pool_scores[i])
                 if end == stop:
                     bar = scores[end - 1]
+            i = _next(pool_scores, i + 1, bar)
