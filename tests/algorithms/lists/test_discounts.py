@@ -10,8 +10,9 @@ from tests.support.reranking import graph_of, settings_of
 from unbubble.algorithms.fairness import RERANKERS
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.lists.discounts import RESTING, Discounts
+from unbubble.algorithms.lists.impressions import Impressions
 from unbubble.algorithms.lists.ranking import score_lists
-from unbubble.graph import Edges
+from unbubble.graph import Edges, Graph
 from unbubble.graph.rules import Rules
 from unbubble.jobs.suggest import recommend, rerank, score
 
@@ -85,6 +86,19 @@ def test_a_discount_lowers_the_fair_score_and_leaves_the_chance(fairness):
     assert (np.diff(lists.fair_scores) <= 0).all()
     again, _ = score_lists(lists.targets, pool, scorer, model.calibration, model.reranker)
     assert np.array(again) == pytest.approx(np.array(lists), rel=1e-5)
+
+
+def test_seven_visits_change_every_list_even_among_ties():
+    # The leaves of a hub are all equally likely to each other, and just run out in seven lists.
+    leaves = np.arange(1, 72)
+    graph = Graph.build(range(100), Edges(leaves * 0, leaves))
+    model, impressions = fitted()[0], Impressions()
+    lists = before = ranked(model, graph).lists
+    for _ in range(7):
+        pairs = lists.pairs()
+        impressions, _ = impressions.shown(pairs, np.zeros(pairs.size, np.uint8), 0)
+        lists = ranked(model, replace(graph, discounts=impressions.discounts(0.8))).lists
+    assert (lists.targets[:, :, None] == before.targets[:, None]).sum(axis=(1, 2)).max() <= 5
 
 
 def test_where_there_is_nobody_else_the_least_discounted_return():

@@ -25,7 +25,7 @@ def test_a_pair_sinks_rests_and_returns_by_its_persons_own_visits():
     for _ in range(TURN - 2):
         assert weights(memory)[0, 2] == 0.25
         memory = shown(memory, 0, [9], 1)
-    assert (weights(memory)[0, 2], weights(memory)[0, 3]) == (0.25 * RESTING, 0.5)
+    assert (weights(memory)[0, 2], weights(memory)[0, 3]) == (0.25 * RESTING, 0.5 * RESTING)
     memory = shown(memory, 0, [9], REST_DAYS - 1)
     assert (0, 2) in weights(memory)
     memory = shown(memory, 0, [3], REST_DAYS)
@@ -73,5 +73,5 @@ def test_the_discount_is_learned_although_the_likeliest_are_taken_first(discount
 
 def test_too_few_outcomes_leave_the_default():
     first_sights = outcomes(50_000, 0.3) * (np.arange(SHAPE[2]) == 0)
-    assert learn(np.zeros(SHAPE, int)) == learn(outcomes(500, 0.3)) == Fatigue()
+    assert learn(np.zeros(SHAPE, int)) == learn(outcomes(200, 0.3)) == Fatigue()
     assert learn(first_sights) == Fatigue()

@@ -14,7 +14,7 @@ from unbubble.algorithms.lists.discounts import SUNK, Discounts, weight_of
 from unbubble.algorithms.lists.pool import Pool
 from unbubble.algorithms.predictors.base import Scorer
 from unbubble.runtime.blocks import map_blocks
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 
 # People whose extra room is the same multiple of this are scored together.
 _STEP = 20
@@ -44,7 +44,7 @@ def _candidates(
     return kept
 
 
-@kernel
+@in_place
 def _cut(
     found: Candidates,
     discounts: Discounts,
@@ -57,8 +57,10 @@ def _cut(
     """Fill these rows of `kept`. Whoever has sunk under the `least` chance yields to padding."""
     for i, at in enumerate(rows):
         u, targets, scores = people[at], found.targets[i], found.scores[i]
-        size = np.count_nonzero(targets != NOBODY)
-        for j in range(size):
-            weight = weight_of(discounts, u, targets[j])
-            scores[j] = -1 if weight < SUNK and scores[j] * weight < least else scores[j] * weight
+        size = 0
+        while size < len(targets) and targets[size] != NOBODY:
+            weight = weight_of(discounts, u, targets[size])
+            score = scores[size] * weight
+            scores[size] = -1 if weight < SUNK and score < least else score
+            size += 1
         keep_candidates(quota, u, targets[:size], scores[:size], kept.targets[at], kept.scores[at])

@@ -6,7 +6,7 @@ import numpy as np
 
 from unbubble.graph import Graph
 from unbubble.graph.adjacency import Adjacency, slot_of
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 
 SUNK = 0.5
 """A pair whose weight is lower pads a list only if nobody else can."""
@@ -29,19 +29,22 @@ class Discounts(NamedTuple):
 
     def at(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         """Return each pair's weight, which is 1 unless the pair has a discount."""
-        return _weights(self, sources, targets)
+        weights = np.ones(len(sources))
+        if len(self.weights):
+            _look_up(self, sources, targets, weights)
+        return weights
 
 
-@kernel(inline="always")
+@in_place
 def weight_of(discounts: Discounts, u: int, v: int) -> float:
     """`Discounts.at`, inside a kernel."""
     slot = slot_of(discounts.rows, u, v)
     return discounts.weights[slot] if slot >= 0 else 1.0
 
 
-@kernel
-def _weights(discounts: Discounts, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    weights = np.empty(len(sources))
+@in_place
+def _look_up(
+    discounts: Discounts, sources: np.ndarray, targets: np.ndarray, weights: np.ndarray
+) -> None:
     for e in range(len(sources)):
         weights[e] = weight_of(discounts, sources[e], targets[e])
-    return weights

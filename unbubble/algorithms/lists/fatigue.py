@@ -17,7 +17,7 @@ SHAPE = (2, 2 * _BANDS, _REPEATS)
 """A tally: impressions and acceptances, by stratum, by earlier impressions (the last: or more)."""
 # Steps are coarse, since each change of the discount can rewrite lists.
 _CHOICES = np.arange(2, 20) / 20
-_LARGEST_ERROR = 0.07
+_LARGEST_ERROR = 0.05
 
 
 class Fatigue(NamedTuple):
@@ -41,7 +41,7 @@ def tally_of(cells: np.ndarray) -> np.ndarray:
 
 
 def learn(tally: np.ndarray) -> Fatigue:
-    """Return the best discount, or the default while its standard error is above 7% of it."""
+    """Return the best discount, or the default while its standard error is above a step."""
     shown, taken = tally[:, tally[1, :, :-1].any(axis=1), :-1]
     earlier, totals = np.arange(_REPEATS - 1), taken.sum(axis=1)
     expected = shown * _CHOICES[:, None, None] ** earlier
@@ -49,4 +49,5 @@ def learn(tally: np.ndarray) -> Fatigue:
     best = likelihood.argmax()
     shares = expected[best] / expected[best].sum(axis=1, keepdims=True)
     information = totals @ (shares @ earlier**2 - (shares @ earlier) ** 2)
-    return Fatigue(float(_CHOICES[best]), True) if information >= _LARGEST_ERROR**-2 else Fatigue()
+    discount = float(_CHOICES[best])
+    return Fatigue(discount, True) if information >= (discount / _LARGEST_ERROR) ** 2 else Fatigue()

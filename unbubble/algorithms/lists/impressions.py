@@ -2,10 +2,11 @@
 
     weight = discount ** impressions
 
-A visit is one day's reports for a person. A pair with several impressions rests once `TURN` visits
-have passed since its first, however likely it is. A pair is forgotten, and so back at its full
-score, at the first visit that comes `REST_DAYS` after its last impression. Only a person's own
-visits move their clock, so their weights stay as they are while nothing is reported.
+A visit is one day's reports for a person. From its first impression a pair has a turn of six
+visits. Then it rests, however likely it is, so that neither a few very likely people nor many tied
+ones can hold a list. It is forgotten, and so back at its full score, at the first visit that comes
+`REST_DAYS` after its last impression. Only a person's own visits move their clock, so their weights
+stay as they are while nothing is reported.
 """
 
 from typing import NamedTuple
@@ -50,8 +51,9 @@ class Impressions(NamedTuple):
         both = np.concatenate([self.entries, new])
         _, first, place = np.unique(_codes(both), return_index=True, return_inverse=True)
         entries, seen = both[first], place[len(self.entries) :]
-        entries["stratum"][seen[~entries["taken"][seen]]] = strata[~entries["taken"][seen]]
-        seen = np.unique(seen[~entries["taken"][seen]])
+        untaken = ~entries["taken"][seen]
+        entries["stratum"][seen[untaken]] = strata[untaken]
+        seen = np.unique(seen[untaken])
         events = _events(entries[seen], taken=False)
         visited = np.isin(entries["person"], pairs.sources)
         for counter, rows in ((entries["count"], seen), (entries["visits"], visited)):
@@ -80,9 +82,8 @@ class Impressions(NamedTuple):
     def discounts(self, discount: float) -> Edges:
         """Return the pairs that were not taken, with their weights."""
         ignored = Impressions(self.entries[~self.entries["taken"]])
-        counts, visits = ignored.entries["count"], ignored.entries["visits"]
-        weights = discount ** counts.astype(float)
-        weights[(counts > 1) & (visits >= TURN)] *= RESTING
+        weights = discount ** ignored.entries["count"].astype(float)
+        weights[ignored.entries["visits"] >= TURN] *= RESTING
         return ignored.pairs._replace(weights=weights)
 
 

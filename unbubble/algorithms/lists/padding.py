@@ -30,7 +30,8 @@ def pad(graph: Graph, targets: np.ndarray, cap: int) -> np.ndarray:
         for room in rooms:
             _fill_from(padded, starters, discounts, room)
             _fill(padded, allowed, ranked, discounts, room)
-            _fill_with_sunk(padded, allowed, discounts, room)
+            if graph.discounts.size:
+                _fill_with(padded, allowed, *_sunk(graph, padded), room)
     return padded
 
 
@@ -50,6 +51,13 @@ def _padding_order(graph: Graph) -> Adjacency:
     if graph not in _ranked:
         _ranked[graph] = graph.allowed.by_partition(highest_first(popularity(graph)))
     return _ranked[graph]
+
+
+def _sunk(graph: Graph, targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the discounted pairs of those whose lists are short, the least discounted first."""
+    pairs = graph.discounts.take((targets[:, -1] == NOBODY)[graph.discounts.sources])
+    assert pairs.weights is not None
+    return pairs.take(np.argsort(-pairs.weights, kind="stable"))[:2]
 
 
 @kernel
@@ -101,20 +109,14 @@ def _fill(
 
 
 @kernel
-def _fill_with_sunk(
-    targets: np.ndarray, allowed: Allowed, discounts: Discounts, room: np.ndarray
+def _fill_with(
+    targets: np.ndarray, allowed: Allowed, people: np.ndarray, others: np.ndarray, room: np.ndarray
 ) -> None:
-    (starts, others), k = discounts.rows, targets.shape[1]
-    for u in np.flatnonzero(targets[:, -1] == NOBODY):
-        size, weights = np.count_nonzero(targets[u] != NOBODY), discounts.weights[starts[u] :]
-        for at in np.argsort(-weights[: starts[u + 1] - starts[u]], kind="mergesort"):
-            v = others[starts[u] + at]
-            if (
-                size < k
-                and room[v] > 0
-                and v not in targets[u, :size]
-                and is_allowed(allowed, u, v)
-            ):
-                targets[u, size] = v
+    for e, u in enumerate(people):
+        v, size = others[e], 0
+        if targets[u, -1] == NOBODY and room[v] > 0 and is_allowed(allowed, u, v):
+            while targets[u, size] != NOBODY and targets[u, size] != v:
                 size += 1
+            if targets[u, size] == NOBODY:
+                targets[u, size] = v
                 room[v] -= 1
