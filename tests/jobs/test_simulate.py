@@ -13,6 +13,7 @@ from tests.support import datasets
 from unbubble import UnbubbleError
 from unbubble.algorithms.holdout.sampling import non_links
 from unbubble.algorithms.simulation.acceptance import MODELS
+from unbubble.algorithms.simulation.audience import Audience
 from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.cli import app
 from unbubble.jobs import simulate as simulation
@@ -82,6 +83,25 @@ def test_no_pair_is_offered_twice_and_new_links_are_the_newest(directed, monkeyp
     assert (grown.edges.times > 1).sum() == found.scenarios[0].unbubble[1].accepted > 0
 
 
+def test_people_tire_of_what_they_ignore_and_draw_anew():
+    pairs, audience = PAIRS.simple(directed=True), Audience(MODELS["flat"](GRAPH, 0.4, 0), 0.5, 1)
+    rates = []
+    for _ in range(3):
+        accepted = audience.accepts(GRAPH, pairs)
+        pairs, rates = pairs.take(~accepted), [*rates, accepted.mean()]
+    assert rates == pytest.approx([0.4, 0.2, 0.1], abs=0.015)
+
+
+def test_rotation_gains_links_among_people_who_tire_and_learns_how_fast():
+    options = {"rounds": 8, "cross_acceptance": [1], **QUICK}
+    tired, tireless = (unbubble.simulate(GRAPH, fatigue=x, **options).rotation for x in (0.4, 0))
+    assert tired.on[:2] == tired.off[:2]
+    assert tired.on[-1].accepted > 1.3 * tired.off[-1].accepted
+    assert tireless.on[-1].accepted == pytest.approx(tireless.off[-1].accepted, rel=0.1)
+    assert tired.learned and tired.discount == pytest.approx(0.6, abs=0.11)
+    assert tireless.learned and tireless.discount >= 0.9
+
+
 def test_a_school_ends_less_segregated_than_under_adamic_adar():
     nodes, edges = datasets.files("haverford76")
     flags = f"--nodes {nodes} --edges {edges} --protected year --predictor resource-allocation"
@@ -106,6 +126,7 @@ def test_the_table_and_plot_take_several_attributes(tmp_path):
     text = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False).stdout
     for shown in (text, (tmp_path / "q.svg").read_text("utf-8")):
         assert all(part in shown for part in ("Q by $team^$", "r by age", "0.5 times as often"))
+        assert "No rotation" in shown and "30%" in shown
 
 
 @pytest.mark.parametrize(

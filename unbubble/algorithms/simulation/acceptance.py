@@ -32,12 +32,17 @@ class Acceptance:
     def chances(self, graph: Graph, pairs: Edges) -> np.ndarray:
         return np.full(pairs.size, self.rate)
 
-    def accepts(self, graph: Graph, pairs: Edges, cross: float) -> np.ndarray:
-        """Tell which pairs become links. The first protected attribute defines the groups."""
+    def accepts(
+        self, graph: Graph, pairs: Edges, cross: float, interest: float = 1, earlier: int = 0
+    ) -> np.ndarray:
+        """Tell which pairs become links. The first protected attribute defines the groups.
+
+        Pairs that were shown `earlier` times draw anew, at their chance times their `interest`.
+        """
         first, second = (graph.protected[0].bands[0][end] for end in pairs[:2])
         apart = (first != second) & (first != UNKNOWN) & (second != UNKNOWN)
-        draws = pair_draws(graph, pairs.sources, pairs.targets, self.seed, 0)
-        return draws < self.chances(graph, pairs) * np.where(apart, cross, 1)
+        draws = pair_draws(graph, pairs.sources, pairs.targets, self.seed, earlier)
+        return draws < interest * self.chances(graph, pairs) * np.where(apart, cross, 1)
 
 
 class MutualFriends(Acceptance):

@@ -17,6 +17,19 @@ class Scenario(Frozen):
     unbubble: list[Round]
 
 
+class RotationEffect(Frozen):
+    """Unbubble in the first scenario, where a suggestion that is ignored may be made again."""
+
+    fatigue: float
+    statement: str
+    """The model of fatigue in words."""
+    off: list[Round]
+    on: list[Round]
+    discount: float
+    """The one in force at the end."""
+    learned: bool
+
+
 class Simulation(Frozen):
     acceptance: str
     statement: str
@@ -25,3 +38,4 @@ class Simulation(Frozen):
     fairness: str
     numeric: list[str]
     scenarios: list[Scenario]
+    rotation: RotationEffect
