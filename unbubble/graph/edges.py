@@ -35,11 +35,12 @@ class Edges(NamedTuple):
 
         A row without a time counts as the earliest.
         """
-        edges = self.take(self.sources != self.targets)
+        loops = self.sources == self.targets
+        edges = self.take(~loops) if loops.any() else self
         first, second = edges.sources, edges.targets
-        if not directed:
-            first, second = np.minimum(first, second), np.maximum(first, second)
-        codes = first.astype(np.int64) << 32 | second.astype(np.int64)
+        codes = (first if directed else np.minimum(first, second)).astype(np.int64)
+        codes <<= 32
+        codes |= second if directed else np.maximum(first, second)
         order = None if edges.weights is None and edges.times is None else np.argsort(codes)
         codes.sort()
         fresh = np.ones(len(codes), bool)
@@ -48,12 +49,15 @@ class Edges(NamedTuple):
             None if column is None else merge.reduceat(column[order], np.flatnonzero(fresh))
             for column, merge in ((edges.weights, np.fmax), (edges.times, np.minimum))
         )
-        codes = codes[fresh]
-        return Edges((codes >> 32).astype(np.int32), codes.astype(np.int32), weights, times)
+        targets = codes.astype(np.int32)[fresh]
+        codes >>= 32
+        return Edges(codes.astype(np.int32)[fresh], targets, weights, times)
 
     def present(self, n: int) -> np.ndarray:
         """Mark which of n people are at either end of a pair."""
-        return np.bincount(np.append(self.sources, self.targets), minlength=n) > 0
+        present = np.zeros(n, bool)
+        present[self.sources] = present[self.targets] = True
+        return present
 
     def by_time(self) -> "Edges":
         """Sort timed rows, the undated first, so that the order they came in cannot show."""
