@@ -1,8 +1,8 @@
 """What every re-ranker offers. The base class itself is fairness "off"."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import Self
+from dataclasses import KW_ONLY, dataclass, fields
+from typing import Any, Self
 
 import numpy as np
 
@@ -56,9 +56,14 @@ class Reranker:
         """Tune on given pairs, and say which are links: always the best by fair score."""
         return scored.decided_by(scored.scores)
 
-    def variants(self) -> list["Reranker"]:
-        """Return weaker and stronger versions of the tuned method, to draw its trade-off."""
-        return []
+    def choices(self, trials: Sequence[Trial]) -> list[Self]:
+        """Return it tuned as it is and with other settings, from the weakest to the strongest."""
+        return [self.tuned(trials)]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """What the method was given, its goal included, as against what tuning settled."""
+        return {f.name: getattr(self, f.name) for f in fields(self) if not f.kw_only}
 
 
 def wide_quota(graph: Graph, k: int, attributes: Sequence[Attribute]) -> Quota:

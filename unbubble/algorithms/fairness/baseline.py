@@ -30,10 +30,9 @@ class Baseline(Reranker, ABC):
         return replace(self, cap=self.goal.max_exposure or 0)
 
     def rank(self, pool: Pool) -> Lists:
-        graph, fair = pool.graph, Pool(pool.graph, pool.targets, self.adjusted(pool))
-        lists = match(fair, self.goal.k, self.cap)
+        lists = match(replace(pool, scores=self.adjusted(pool)), self.goal.k, self.cap)
         scores = np.zeros_like(lists.scores)
         for j, targets in enumerate(lists.targets.T):
             columns = (pool.targets == targets[:, None]).argmax(axis=1)
-            scores[:, j] = pool.scores[np.arange(graph.n), columns]
+            scores[:, j] = pool.scores[np.arange(len(columns)), columns]
         return lists._replace(scores=scores * lists.filled)

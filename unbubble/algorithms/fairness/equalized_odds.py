@@ -20,18 +20,16 @@ import numpy as np
 
 from unbubble.algorithms.fairness.baseline import Baseline
 from unbubble.algorithms.fairness.scored_pairs import Checked, Decision, ScoredPairs
-from unbubble.algorithms.holdout.splits import TrainingSet
 from unbubble.algorithms.holdout.trials import Trial
 from unbubble.algorithms.lists.discounts import Discounts
-from unbubble.algorithms.lists.pool import PINNED, Lists, Pool
+from unbubble.algorithms.lists.pool import PINNED, Pool
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 from unbubble.graph.attribute import UNKNOWN, Attribute
-from unbubble.graph.hashing import pair_draws, sample_people
+from unbubble.graph.hashing import pair_draws
 from unbubble.runtime.blocks import map_rows
 
 _FIRST_STREAM = 20
-_MOST_EXAMPLES = 2_000_000
 
 
 class Mix(NamedTuple):
@@ -53,7 +51,7 @@ class EqualizedOdds(Baseline):
             raise UnbubbleError(f"`miss_weight` is {self.miss_weight}. Use one from 0 to 1.")
 
     def tuned(self, trials: Sequence[Trial]) -> Self:
-        samples = [_examples(trial, self.goal.seed) for trial in trials]
+        samples = [trial.examples(self.goal.seed) for trial in trials]
         sources, targets, scores, labels = map(np.concatenate, zip(*samples, strict=True))
         checked = Checked(Edges(sources, targets), scores, labels)
         return super().tuned(trials)._fitted(trials[0].pool.graph, checked)
@@ -61,15 +59,15 @@ class EqualizedOdds(Baseline):
     def adjusted(self, pool: Pool) -> np.ndarray:
         discounts = Discounts.of(pool.graph)
 
-        def work(people: np.ndarray) -> tuple[np.ndarray]:
-            targets, scores = pool.targets[people], pool.scores[people].ravel()
-            pairs = Edges(people.repeat(targets.shape[1]), targets.ravel())
+        def work(rows: np.ndarray) -> tuple[np.ndarray]:
+            targets, scores = pool.targets[rows], pool.scores[rows].ravel()
+            pairs = Edges(pool.people[rows].repeat(targets.shape[1]), targets.ravel())
             # A base rate replaces the chance, and must be discounted as that was.
             weights = discounts.at(*pairs[:2])
             fair = weights * self.fair_scores(pool, pairs, scores / weights)
             return (np.where(scores == PINNED, PINNED, fair).reshape(targets.shape),)
 
-        return map_rows(work, np.arange(pool.graph.n, dtype=np.int32), local=True)[0]
+        return map_rows(work, np.arange(len(pool.people)), local=True)[0]
 
     def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
         return self._mixed(pool.graph, pairs, scores)
@@ -117,17 +115,3 @@ class EqualizedOdds(Baseline):
 def _of_kind(attribute: Attribute, pairs: Edges, same_group: bool) -> np.ndarray:
     first, second = (attribute.bands[0][end] for end in pairs[:2])
     return (first != UNKNOWN) & (second != UNKNOWN) & ((first == second) == same_group)
-
-
-def _examples(trial: Trial, seed: int) -> tuple[np.ndarray, ...]:
-    """Return a sample of candidates, with their scores and labels."""
-    pool, links = trial
-    everything, sampled = (
-        Lists(pool.targets, pool.scores, pool.scores),
-        np.zeros(pool.graph.n, bool),
-    )
-    sampled[sample_people(pool.graph, _MOST_EXAMPLES // pool.targets.shape[1], seed)] = True
-    slots = everything.filled & sampled[:, None]
-    (sources, targets), scores = everything.pairs(slots)[:2], pool.scores[slots]
-    labelled = TrainingSet(pool.graph, links, seed).is_labelled(sources, targets)
-    return tuple(x[labelled] for x in (sources, targets, scores, links.contains(sources, targets)))

@@ -13,14 +13,15 @@ With `rescore`, the changes are taken anew after every flip, as long as that nee
 many times over as it rehearses, so lists always take 16. The cost is O(edges + pairs log pairs).
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.fairness.baseline import Baseline
 from unbubble.algorithms.fairness.scored_pairs import Decision, ScoredPairs
+from unbubble.algorithms.holdout.trials import Trial
 from unbubble.algorithms.lists.candidates import NOBODY
 from unbubble.algorithms.lists.pool import Pool
 from unbubble.algorithms.measures.segregation import Segregation, segregation
@@ -46,7 +47,7 @@ class Greedy(Baseline):
     def adjusted(self, pool: Pool) -> np.ndarray:
         real = pool.targets != NOBODY
         chosen = real & (np.arange(real.shape[1]) < self.goal.k)
-        sources = np.broadcast_to(np.arange(len(real), dtype=np.int32)[:, None], real.shape)
+        sources = np.broadcast_to(pool.people[:, None], real.shape)
         board = _Board(pool.graph, sources, pool.targets, pool.scores.copy(), chosen, real)
         for count in self._batches(round(self.share * chosen.sum()), _FEWEST_BATCHES):
             board.swap(count)
@@ -64,8 +65,10 @@ class Greedy(Baseline):
         predicted = board.chosen[0, back]
         return Decision(board.fair_scores()[0, back] if self.swap else predicted * 1.0, predicted)
 
-    def variants(self) -> list[Reranker]:
-        return [replace(self, share=min(self.share * x, 1)) for x in (0.33, 0.67, 3, 10)]
+    def choices(self, trials: Sequence[Trial]) -> list[Self]:
+        own = self.tuned(trials)
+        shares = {round(min(self.share * x, 1), 4) for x in (1 / 3, 2 / 3, 3, 10)} | {self.share}
+        return [replace(own, share=share) for share in sorted(shares)]
 
     def _batches(self, moves: int, most: int) -> Iterator[int]:
         batches = min(moves, max(most, _FEWEST_BATCHES) if self.rescore else 1)

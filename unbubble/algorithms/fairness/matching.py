@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unbubble.algorithms.holdout.sample import cap_in_sample
 from unbubble.algorithms.lists.candidates import NOBODY
 from unbubble.algorithms.lists.pool import Lists, Pool
 from unbubble.runtime.blocks import map_rows
@@ -41,7 +42,7 @@ class _Requests(NamedTuple):
 
 
 def match(pool: Pool, k: int, cap: int, strengths: np.ndarray | None = None) -> Lists:
-    """Rank by score * worth(strengths . costs). Strengths have a row a person; cap 0 is none."""
+    """Rank by score * worth(strengths . costs). Strengths have the pool's rows; cap 0 is none."""
     n, width = pool.targets.shape
     if strengths is None:
         terms = _Terms(pool.targets, pool.scores, np.empty((n, 0, width), "f4"), np.empty((n, 0)))
@@ -50,7 +51,9 @@ def match(pool: Pool, k: int, cap: int, strengths: np.ndarray | None = None) -> 
     (order,) = map_rows(partial(_preferences, terms), np.arange(n), local=True)
     if cap:
         requests = _Requests(*(np.empty(n * k, kind) for kind in ("i2", "i8", "f8", "i8")))
-        _keep_matched(terms, requests, order, pool.graph.locality_order, k, cap)
+        turns = pool.graph.locality_order if pool.sample is None else np.arange(n, dtype=np.int32)
+        people = pool.graph.n
+        _keep_matched(terms, requests, order, turns, people, k, cap_in_sample(cap, n / people))
     return Lists(*map_rows(partial(_gather, terms, order, k), np.arange(n), local=True))
 
 
@@ -95,7 +98,8 @@ def _keep_matched(
     terms: _Terms,
     requests: _Requests,
     order: np.ndarray,
-    locality_order: np.ndarray,
+    turns: np.ndarray,
+    people: int,
     k: int,
     cap: int,
 ) -> None:
@@ -104,14 +108,14 @@ def _keep_matched(
     targets, scores, costs, strengths = terms
     places, earlier, values, holders = requests
     # `head` is a person's latest request; once they have had too many, the start of their heap.
-    head, taken, asked = np.empty(n, np.int64), np.zeros(n, np.int32), np.zeros(n, np.int16)
-    used = 0
+    head, taken = np.empty(people, np.int64), np.zeros(people, np.int32)
+    asked, used = np.zeros(n, np.int16), 0
     for turn in range(n):
-        soon = locality_order[min(turn + 3, n - 1)]
+        soon = turns[min(turn + 3, n - 1)]
         prefetch(order, soon, soon + 1)
         prefetch(targets, soon, soon + 1)
         for own in range(k):
-            u = locality_order[turn]
+            u = turns[turn]
             request = u * k + own
             while asked[u] < width and order[u, asked[u]] != NOBODY:
                 places[request] = asked[u]

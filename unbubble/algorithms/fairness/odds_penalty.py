@@ -9,9 +9,10 @@ across the cut: then it stands just beyond it: the least change that gives those
 
 The lambdas of all attributes that miss their goal rise together, until one reaches it or the
 accuracy budget is spent. Each such point is found by bisection, at O(edges + pairs) a step.
+An attribute that is poor value, as `value.py` judges, is left alone.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -19,6 +20,9 @@ import numpy as np
 
 from unbubble.algorithms.fairness.base import Goal
 from unbubble.algorithms.fairness.scored_pairs import Decision, ScoredPairs
+from unbubble.algorithms.fairness.value import Offer, is_poor, steps
+from unbubble.algorithms.measures.crossing import share_across
+from unbubble.algorithms.measures.segregation import segregation
 
 _WEAKEST, _STRONGEST, _STEPS = 1e-12, 30.0, 44
 # A block of equal scores would cross the cut all at once, and overshoot the goal by far.
@@ -53,8 +57,11 @@ class OddsPenalty:
 
     def unmet(self, predicted: np.ndarray) -> np.ndarray:
         """Tell for each attribute whether Q_pred is still above its goal."""
+        return (self.evident & ~self.poor) & self._above(predicted)
+
+    def _above(self, predicted: np.ndarray) -> np.ndarray:
         attributes = self.scored.graph.protected
-        return self.evident & np.greater(
+        return np.greater(
             [self.scored.segregation(a, predicted).value for a in attributes], self._goals
         )
 
@@ -90,6 +97,21 @@ class OddsPenalty:
         """Tell for each attribute whether links follow its declared values beyond doubt."""
         scored, declared = self.scored, (a.declared_only() for a in self.scored.graph.protected)
         return np.array([scored.segregation(a, scored.plain).differs_from_chance for a in declared])
+
+    @cached_property
+    def poor(self) -> np.ndarray:
+        """Tell for each attribute whether a penalty would buy next to nothing."""
+        wanting = self.evident & self._above(self.scored.plain)
+        return np.array([x and is_poor(self._offers(a)) for a, x in enumerate(wanting)], bool)
+
+    def _offers(self, index: int) -> Iterator[Offer]:
+        """Yield what ever higher lambdas would do to the predicted links, for one attribute."""
+        scored, attribute = self.scored, self.scored.graph.protected[index]
+        for strength in steps(_STRONGEST):
+            predicted = self._penalized(strength * np.eye(len(self._goals))[index]).predicted
+            links, hits = scored.pairs.take(predicted & scored.fresh), scored.scores @ predicted
+            q = segregation(attribute, links, directed=scored.graph.directed).value
+            yield Offer(hits, share_across(attribute, links), q, not self._above(predicted)[index])
 
     @cached_property
     def _goals(self) -> np.ndarray:

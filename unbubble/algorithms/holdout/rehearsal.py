@@ -1,27 +1,27 @@
 """Rehearse a run: hide edges, make candidates from the rest, and see which of them were links."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import islice
 
 import numpy as np
 
 from unbubble.algorithms.fairness.base import Reranker
+from unbubble.algorithms.holdout.sample import choose_sample, links_of, padded
 from unbubble.algorithms.holdout.splits import REHEARSAL_SHARE, Split, hide_edges
 from unbubble.algorithms.holdout.trials import FEWEST_HITS, Trial
 from unbubble.algorithms.holdout.windows import windows
 from unbubble.algorithms.lists.calibration import Calibration
-from unbubble.algorithms.lists.candidates import NOBODY, Candidates, Quota
+from unbubble.algorithms.lists.candidates import NOBODY, Quota
 from unbubble.algorithms.lists.discounting import discounted
 from unbubble.algorithms.lists.pool import Pool
 from unbubble.algorithms.predictors.base import LinkPredictor, Scorer
 from unbubble.graph import Graph
-from unbubble.graph.hashing import sample_people
-from unbubble.runtime.blocks import map_rows
+from unbubble.runtime.blocks import map_blocks, map_rows
 
 # A small graph is rehearsed several times over, or the noise in Q would exceed Q itself.
 _HIDDEN_WANTED, _MOST_FOLDS = 20_000, 8
-_CALIBRATION_PAIRS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,41 +45,45 @@ def plan_splits(graph: Graph, predictor: LinkPredictor) -> list[Split]:
 
 def rehearse(splits: list[Split], predictor: LinkPredictor, reranker: Reranker) -> Rehearsal:
     predictor, scorers = predictor.rehearse([split.training for split in splits])
-    splits = [split for split in splits if split.reports]
-    found = [s.candidates(reranker.quota(s.graph)) for s in islice(scorers, len(splits))]
-    samples = [_labelled(split, rows) for split, rows in zip(splits, found, strict=True)]
-    calibration = Calibration.fit(*map(np.concatenate, zip(*samples, strict=True)))
+    splits, k = [split for split in splits if split.reports], reranker.goal.k
+    sample = choose_sample(splits[0].graph, sum(s.hidden.size for s in splits))
+    pools = [_raw_pool(s, reranker.quota(s.graph), sample) for s in islice(scorers, len(splits))]
+    examples = (
+        Trial(pool, split.training.links).examples(split.seed)[2:]
+        for split, pool in zip(splits, pools, strict=True)
+    )
+    calibration = Calibration.fit(*map(np.concatenate, zip(*examples, strict=True)))
     tuning, held_out, hits = [], [], 0
-    for split, rows in zip(splits, found, strict=True):
-        pool = _calibrated(split.graph, rows, calibration)
-        tuning.append(Trial(pool, split.training.links))
-        held_out.append(Trial(pool, split.held_out))
-        hits += split.training.links.contains_rows(rows.targets[:, : reranker.goal.k]).sum()
+    for split, raw in zip(splits, pools, strict=True):
+        # The split's graph has the protected values, which a remembered scorer's may lack.
+        pool = _calibrated(replace(raw, graph=split.graph), calibration)
+        tuning.append(Trial(pool, links_of(split.training.links, sample)))
+        held_out.append(Trial(pool, links_of(split.held_out, sample)))
+        hits += tuning[-1].taken(pool.targets[:, :k]).size
+        if sample is not None:
+            pool.scores[pool.targets == NOBODY] = 0
+            pool.targets[:, :k] = padded(pool.graph, sample, pool.targets[:, :k])
     return Rehearsal(predictor, calibration, tuning, held_out, hits >= FEWEST_HITS)
 
 
 def make_pool(scorer: Scorer, quota: Quota, calibration: Calibration) -> Pool:
-    pool = _calibrated(scorer.graph, scorer.candidates(quota), calibration)
+    pool = _calibrated(_raw_pool(scorer, quota), calibration)
     return discounted(pool, scorer, quota, calibration)
 
 
-def _calibrated(graph: Graph, rows: Candidates, calibration: Calibration) -> Pool:
-    """Turn candidates into a pool, in place: they can fill much of the memory."""
+def _raw_pool(scorer: Scorer, quota: Quota, sample: np.ndarray | None = None) -> Pool:
+    if sample is None:
+        return Pool(scorer.graph, *scorer.candidates(quota))
+    targets, scores = map_blocks(partial(scorer.block, quota), sample)
+    return Pool(scorer.graph, targets, scores, sample)
 
-    def work(people: np.ndarray) -> tuple[()]:
-        rows.scores[people] = calibration(rows.scores[people])
+
+def _calibrated(pool: Pool, calibration: Calibration) -> Pool:
+    """Turn raw scores into chances, in place: they can fill much of the memory."""
+
+    def work(rows: np.ndarray) -> tuple[()]:
+        pool.scores[rows] = calibration(pool.scores[rows])
         return ()
 
-    map_rows(work, np.arange(graph.n), local=True)
-    return Pool(graph, rows.targets, rows.scores)
-
-
-def _labelled(split: Split, rows: Candidates) -> tuple[np.ndarray, np.ndarray]:
-    """Return the raw scores of the labelled candidates, and which were links."""
-    people = sample_people(split.graph, _CALIBRATION_PAIRS // rows.targets.shape[1], split.seed)
-    place, column = np.nonzero(rows.targets[people] != NOBODY)
-    sources = people[place]
-    targets = rows.targets[sources, column]
-    labelled = split.training.is_labelled(sources, targets)
-    formed = split.training.links.contains(sources, targets)
-    return rows.scores[sources, column][labelled], formed[labelled]
+    map_rows(work, np.arange(len(pool.scores)), local=True)
+    return pool

@@ -36,12 +36,15 @@ class Accepted:
     def segregation(self, attribute: Attribute) -> Segregation:
         return segregation(attribute, self.links, directed=self.graph.directed)
 
-    def loss(self, plain: "Accepted") -> tuple[float, float]:
+    def loss(
+        self, plain: "Accepted", people: np.ndarray | slice = slice(None)
+    ) -> tuple[float, float]:
         """Return the share of the plain ranking's hits that were given up, and its error."""
-        if not plain.total:
+        hits, had = self.hits[people], plain.hits[people]
+        if not (total := float(had.sum())):
             return math.nan, math.nan
-        kept = self.total / plain.total
+        kept, found = float(hits.sum()) / total, np.flatnonzero(hits + had)
         # The two rankings share most hits, so the error comes from the people whose hits differ.
         # One more is added, since a few hits that happen to agree are no proof of no loss.
-        spread = np.square(self.hits - kept * plain.hits).sum() + 1
-        return 1 - kept, math.sqrt(spread * self.graph.ends_of_a_link) / plain.total
+        spread = np.square(hits[found] - kept * had[found]).sum() + 1
+        return 1 - kept, math.sqrt(spread * self.graph.ends_of_a_link) / total

@@ -109,8 +109,6 @@ class Price(Frozen):
 
     settings: dict[str, JsonValue]
     """What to set, with all else as in this run. They are keywords of the Python functions too."""
-    config: list[str]
-    """The same, as lines of TOML for the job's table."""
     current: bool
     recommended: bool
     recall: Estimate

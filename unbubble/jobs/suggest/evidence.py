@@ -1,6 +1,7 @@
 """Measure a tuned method on the hidden links that no fitting or tuning has seen."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,14 +9,15 @@ import numpy as np
 
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.holdout.rehearsal import Rehearsal
+from unbubble.algorithms.holdout.sample import links_as_pairs
 from unbubble.algorithms.holdout.splits import HIDDEN_SHARE, REHEARSAL_SHARE, TUNING_SHARE
-from unbubble.algorithms.holdout.trials import FEWEST_ACCEPTED, FEWEST_HITS, Outcome, play
+from unbubble.algorithms.holdout.trials import FEWEST_ACCEPTED, FEWEST_HITS, Outcome, Trial, play
+from unbubble.algorithms.measures.crossing import across, counted, distances
 from unbubble.algorithms.measures.segregation import Segregation
 from unbubble.graph.attribute import Attribute
-from unbubble.jobs.results.summary import (
-    Estimate,
-)
+from unbubble.jobs.results.summary import Estimate
 from unbubble.jobs.statistics.estimates import around, as_modred, share
+from unbubble.jobs.statistics.small_counts import enough
 
 # A rehearsal overstates what re-ranking gains by about this share: see REHEARSAL_SHARE.
 _FLATTERY = 0.1
@@ -27,24 +29,32 @@ class Evidence:
 
     plain: Outcome
     fair: Outcome
-    variants: list[Outcome]
+    choices: list[tuple[Reranker, Outcome]]
+    """What other settings would give, from the weakest up, with those in force among them."""
     hidden: np.ndarray
     """For each person, how many hidden links there were to find."""
+    ceilings: list[tuple[int, int]]
+    """For each attribute, the most hits between groups: among the candidates, and of all."""
     future: float
     """A tenth of the graph's links, as a multiple of the hidden links measured on."""
     enough: bool
     """False when too few hidden links were found to tune on, or to judge fairness by."""
 
     @classmethod
-    def gather(cls, rehearsal: Rehearsal, reranker: Reranker) -> Self:
-        trials = rehearsal.held_out
-        plain = play(trials, lambda pool: pool.top(reranker.goal.k))
-        hidden = np.sum([np.diff(links.indptr) for _, links in trials], axis=0)
-        fair, *variants = (play(trials, r.rank, r.cap) for r in [reranker, *reranker.variants()])
+    def gather(cls, rehearsal: Rehearsal, reranker: Reranker, choices: list[Reranker]) -> Self:
+        trials, k = rehearsal.held_out, reranker.goal.k
+        plain = play(trials, lambda pool: pool.top(k))
+        hidden = np.sum([np.diff(links.indptr) for _, links in trials], axis=0).astype(np.int32)
+        choices = choices if rehearsal.enough else [reranker]
+        played = [(choice, play(trials, choice.rank, choice.cap)) for choice in choices]
+        fair = next(outcome for choice, outcome in played if choice is reranker)
+        ceilings = _ceilings(trials, k)
         graph, measured = plain.graph, REHEARSAL_SHARE * len(trials) * (1 - TUNING_SHARE)
         if graph.events is not None:
             measured = (hidden.sum() + 1) / (graph.ends_of_a_link * graph.edges.size + 1)
-        return cls(plain, fair, variants, hidden, HIDDEN_SHARE / measured, rehearsal.enough)
+        else:
+            measured *= len(trials[0].pool.people) / graph.n
+        return cls(plain, fair, played, hidden, ceilings, HIDDEN_SHARE / measured, rehearsal.enough)
 
     def recall(self, outcome: Outcome) -> Estimate:
         if (hidden := self.hidden.sum()) < FEWEST_HITS:
@@ -75,3 +85,47 @@ class Evidence:
         self, outcome: Outcome, attribute: Attribute, today: Segregation
     ) -> Estimate:
         return as_modred(today, self.q_accepted(outcome, attribute))
+
+    def crossing(self, outcome: Outcome, attribute: Attribute) -> Estimate:
+        """Estimate the share of links between groups, or their mean gap, as `q_accepted` does."""
+        links = counted(attribute, outcome.links)
+        if not self.enough or links.size < FEWEST_ACCEPTED:
+            return Estimate()
+        each, plainly = (
+            distances(attribute, counted(attribute, x.links)) for x in (outcome, self.plain)
+        )
+        mean = each.mean()
+        chance = np.square(each - mean).sum()
+        by_person = np.bincount(np.append(*links[:2]), np.tile(each - mean, 2))
+        variance = max(np.square(by_person).sum() - chance, chance) + chance / self.future
+        if attribute.numeric:
+            found = around(mean, math.sqrt(variance) / links.size)
+        else:
+            found = share(each.sum(), links.size, variance / chance if chance else 1)
+        gain = max(mean - plainly.mean(), 0) if len(plainly) else 0
+        return Estimate(
+            value=mean, low=max((found.low or 0) - _FLATTERY * gain, 0), high=found.high
+        )
+
+    def gained(self, outcome: Outcome, attribute: Attribute) -> Estimate:
+        """Estimate the hits between groups that are gained, as a share of all plain hits."""
+        plain, ends = self.plain, self.plain.graph.ends_of_a_link
+        has, had = (across(attribute, x.taken).sources for x in (outcome, plain))
+        if not self.enough or not enough(max(len(has), len(had)) / ends):
+            return Estimate()
+        change = np.bincount(np.append(has, had), np.repeat([1, -1], [len(has), len(had)]))
+        error = math.sqrt(ends * (np.square(change).sum() + (outcome is not plain)))
+        return around(change.sum() / plain.total, error / plain.total)
+
+
+def _ceilings(trials: Sequence[Trial], k: int) -> list[tuple[int, int]]:
+    """Count what a re-ranker that knew the hidden links could put in lists of k."""
+    attributes = [attribute.declared_only() for attribute in trials[0].pool.graph.protected]
+    most = np.zeros((len(attributes), 2), int)
+    for trial in trials if attributes else ():
+        findable = trial.taken(trial.pool.targets), links_as_pairs(trial.links)
+        most += [
+            [np.bincount(across(a, x).sources).clip(max=k).sum() for x in findable]
+            for a in attributes
+        ]
+    return list(map(tuple, most.tolist()))

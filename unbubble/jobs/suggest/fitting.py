@@ -35,9 +35,10 @@ def fit(graph: Graph, settings: Settings, make: Maker = make_predictor) -> tuple
             name, rehearsal = better, rehearse(splits, make(better, settings.seed), reranker)
         counts["hidden_links"] = sum(split.hidden.size for split in splits)
     with step("Tuning fairness"):
-        reranker = reranker.tuned(rehearsal.tuning)
+        choices = reranker.choices(rehearsal.tuning)
+        reranker = next(choice for choice in choices if choice.options == reranker.options)
         model = Model(name, rehearsal.predictor, rehearsal.calibration, settings.fairness, reranker)
-        return model, Evidence.gather(rehearsal, reranker)
+        return model, Evidence.gather(rehearsal, reranker, choices)
 
 
 def reranker_of(settings: Settings) -> Reranker:

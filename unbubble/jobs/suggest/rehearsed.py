@@ -1,18 +1,22 @@
 """The figures that come from the rehearsal. They are stored with the model, and outlive its run."""
 
+import math
 from functools import partial
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from unbubble.algorithms.fairness.base import Reranker
+from unbubble.algorithms.measures.crossing import across, counted, distances
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.model import Model
 from unbubble.graph import Graph
-from unbubble.jobs.results.summary import CurvePoint
+from unbubble.graph.attribute import Attribute
+from unbubble.jobs.results.summary import CrossHits, Crossing, CurvePoint, Estimate, Price
 from unbubble.jobs.statistics.estimates import as_modred, recall
-from unbubble.jobs.statistics.small_counts import ReportedGroups
+from unbubble.jobs.statistics.small_counts import ReportedGroups, enough
 from unbubble.jobs.suggest.evidence import Evidence
+from unbubble.jobs.suggest.prices import Declared, price_list
 from unbubble.settings import Settings
 
 _TOO_SMALL = (
@@ -26,18 +30,25 @@ def rehearsed(graph: Graph, model: Model, evidence: Evidence, settings: Settings
     if (used := model.predictor_name) != settings.predictor:
         lost = f"The rehearsal did not show {settings.predictor} to be better than {used}"
         notes.insert(0, f"{lost}, which was used.")
-    attributes = [
-        _attribute(graph, index, evidence, model.reranker) for index in range(len(graph.protected))
+    declared = [
+        Declared(a, segregation_of(graph, a), ReportedGroups.of(a))
+        for a in map(Attribute.declared_only, graph.protected)
     ]
-    return to_jsonable_python({**evidence.overall(), "attributes": attributes, "notes": notes})
+    prices = price_list(evidence, declared, settings)
+    attributes = [
+        _attribute(one, index, evidence, model.reranker)
+        | {"crossing": _crossing(graph, one, evidence), "curve": _curve(prices, index)}
+        for index, one in enumerate(declared)
+    ]
+    found = {"attributes": attributes, "prices": prices, "notes": notes}
+    return to_jsonable_python(evidence.overall() | found)
 
 
-def _attribute(graph: Graph, index: int, evidence: Evidence, reranker: Reranker) -> dict[str, Any]:
-    attribute = graph.protected[index].declared_only()
-    today = segregation_of(graph, attribute)
+def _attribute(
+    declared: Declared, index: int, evidence: Evidence, reranker: Reranker
+) -> dict[str, Any]:
+    attribute, today, reported = declared
     accepted = evidence.q_accepted(evidence.fair, attribute)
-    steps = [evidence.plain, *evidence.variants]
-    steps.insert(1 + len(evidence.variants) // 2, evidence.fair)
     return {
         "q_accepted": accepted.value,
         "q_accepted_low": accepted.low,
@@ -46,15 +57,39 @@ def _attribute(graph: Graph, index: int, evidence: Evidence, reranker: Reranker)
         "target": reranker.goal.targets[index],
         "strength": reranker.strengths[index] if reranker.strengths else None,
         "bound": reranker.bounds[index] if reranker.bounds else None,
-        "curve": [
-            CurvePoint(
-                recall=evidence.recall(outcome).value,
-                accepted_modred=evidence.accepted_modred(outcome, attribute, today).value,
-            )
-            for outcome in steps
-        ],
-        "groups": _groups(ReportedGroups.of(attribute), evidence),
+        "cross_hits": _cross_hits(attribute, index, evidence),
+        "groups": _groups(reported, evidence),
     }
+
+
+def _curve(prices: list[Price], index: int) -> list[CurvePoint]:
+    return [
+        CurvePoint(
+            recall=row.recall.value, accepted_modred=row.attributes[index].accepted_modred.value
+        )
+        for row in prices
+    ]
+
+
+def _crossing(graph: Graph, declared: Declared, evidence: Evidence) -> Crossing:
+    attribute = declared.attribute
+    each = distances(attribute, counted(attribute, graph.edges))
+    today = each.mean() if enough(len(each)) else math.nan
+    return Crossing(
+        today=Estimate(value=today),
+        plain=evidence.crossing(evidence.plain, attribute),
+        fair=evidence.crossing(evidence.fair, attribute),
+        chance=None if attribute.numeric else today + declared.today.value,
+    )
+
+
+def _cross_hits(attribute: Attribute, index: int, evidence: Evidence) -> CrossHits:
+    if not evidence.enough:
+        return CrossHits()
+    plain, fair = (across(attribute, x.taken).size for x in (evidence.plain, evidence.fair))
+    counts = (evidence.plain.taken.size, plain, fair, *evidence.ceilings[index])
+    shown = (x if enough(x / evidence.fair.graph.ends_of_a_link) else None for x in counts)
+    return CrossHits(**dict(zip(CrossHits.model_fields, shown, strict=True)))
 
 
 def _groups(reported: ReportedGroups, evidence: Evidence) -> dict[str, Any]:
