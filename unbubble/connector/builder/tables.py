@@ -82,7 +82,7 @@ class Tables(NamedTuple):
     holds them, their type ("" for links) and their places. Otherwise their keys are named."""
     notes: Sequence[str] = ()
     """What the reader itself found, in aggregate."""
-    left_out: LeftOut = {}
+    left_out: Mapping[tuple[str, str], int] = {}
     """How many people the reader's own rules left out, as `Graph.left_out` has it."""
 
 
