@@ -6,6 +6,7 @@ A tenth of the edges are hidden from the product, which then runs at its default
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -17,9 +18,13 @@ import unbubble
 from benchmarks.datasets import data_folder, files, load
 from benchmarks.harness import print_markdown
 from benchmarks.holdout import Hidden
+from unbubble.algorithms.holdout.sample import links_as_pairs
+from unbubble.algorithms.measures.crossing import across
 from unbubble.algorithms.predictors.learned import Learned
 from unbubble.graph.attribute import Attribute
+from unbubble.jobs.evaluate.methods import remembering
 from unbubble.jobs.suggest import recommend
+from unbubble.jobs.suggest.fitting import Maker
 from unbubble.settings import Settings
 
 SCHOOLS = ("haverford76", "swarthmore42", "amherst41", "johnshopkins55", "cornell5")
@@ -56,9 +61,10 @@ def cell(figure: float, form: str) -> str:
     return "-" if np.isnan(figure) else format(figure, form)
 
 
-def trial(hidden: Hidden, attribute: str, seed: int, **options) -> list[float]:
+def trial(hidden: Hidden, make: Maker, attribute: str, seed: int, **options) -> list[float]:
     """Return recall over Adamic-Adar's, and accepted modred where Q differs from chance."""
-    result = unbubble.suggest(hidden.graph, protected=attribute, seed=seed, **options)
+    graph = hidden.graph.protecting([hidden.graph.attribute(attribute)])
+    result = recommend(graph, Settings(protected=attribute, seed=seed, **options), make)
     real = hidden.accepted_modred(result, hidden.graph.attribute(attribute))
     defined = result.summary.attributes[0].differs_from_chance
     return [hidden.accepted(result).total / hidden.plain_hits(), real if defined else np.nan]
@@ -74,7 +80,7 @@ def schools(repeats: int) -> Table:
     for name in SCHOOLS:
         graph, rows = load(name, "gender", "year"), []
         for seed in range(repeats):
-            run = partial(trial, Hidden(graph, seed), seed=seed)
+            run = partial(trial, Hidden(graph, seed), remembering(), seed=seed)
             gender = [*run("gender"), run("gender", **plain)[1]]
             year = [*run("year", public="year"), run("year", **plain)[1], *run("year")]
             rows.append([run("gender", fairness="off")[0], *gender, *year])
@@ -119,6 +125,28 @@ def coin_flips(_: int) -> Table:
         had, strength = hidden.accepted(off).total, fair.summary.attributes[0].strength
         lost = 1 - hidden.accepted(fair).total / had
         yield [folder.name, f"{strength:g}", f"{had:,.0f}", f"{lost:z.1%}"]
+
+
+def polarised(repeats: int) -> Table:
+    """Count the hits between groups, beside what a re-ranker that knew the answers could reach."""
+    yield ["Graph", "Setting", "Bound", "Hits", "Between groups", "Accepted modred", "Ceiling"]
+    runs = {"Off": {"fairness": "off"}, "Private": {}, "Public": {"public": "leaning"}}
+    for name in "polblogs", "twitter-political":
+        graph, rows, bounds = load(name, "leaning"), defaultdict(list), defaultdict(set)
+        for seed in range(repeats):
+            hidden, make, leaning = Hidden(graph, seed), remembering(), graph.protected[0]
+            ceiling = np.bincount(across(leaning, links_as_pairs(hidden.links)).sources).clip(0, 10)
+            for label, options in runs.items():
+                settings = Settings(protected="leaning", seed=seed, **options)
+                result = recommend(hidden.graph, settings, make)
+                pairs = result.suggestions.pairs
+                hits = pairs.take(hidden.links.contains(*pairs[:2]))
+                found = (across(leaning, hits).size, hidden.accepted_modred(result), ceiling.sum())
+                rows[label].append([hits.size, *found])
+                bounds[label].add(result.summary.attributes[0].bound or "")
+        for label, each in rows.items():
+            figures = map(format, np.mean(each, axis=0), (",.0f", ".0f", ".2f", ".0f"))
+            yield [name, label, ", ".join(sorted(bounds[label])), *figures]
 
 
 def every_set(repeats: int) -> Table:
@@ -174,6 +202,7 @@ def undeclared(repeats: int) -> Table:
 
 TABLES = {
     "schools": schools,
+    "polarised": polarised,
     "every-set": every_set,
     "undeclared": undeclared,
     "coverage": coverage,

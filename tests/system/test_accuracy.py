@@ -15,7 +15,11 @@ import unbubble
 from tests.support import datasets
 from tests.support.graphs import Hidden
 from unbubble.algorithms.holdout.trials import by_band
+from unbubble.algorithms.predictors import make_predictor
 from unbubble.algorithms.predictors.learned import Learned
+from unbubble.jobs.evaluate.methods import remembering
+from unbubble.jobs.suggest import recommend
+from unbubble.settings import Settings
 
 SCHOOLS = ("haverford76", "swarthmore42", "amherst41", "johnshopkins55")
 ALL_SCHOOLS = (*SCHOOLS, "cornell5", "reed98", "caltech36", "smith60")
@@ -23,8 +27,19 @@ pytestmark = pytest.mark.xdist_group("schools")
 
 
 @cache
+def whole(name):
+    return datasets.load(name, "gender", "year")
+
+
+@cache
 def school(name, seed=1):
-    return Hidden(datasets.load(name, "gender", "year"), seed)
+    return Hidden(whole(name), seed)
+
+
+@cache
+def fits(name):
+    """Return the predictors that all runs on a school's one split share."""
+    return remembering()
 
 
 @cache
@@ -34,7 +49,9 @@ def figures(attribute, **options):
     names, seeds = (ALL_SCHOOLS, range(3)) if attribute == "year" else (SCHOOLS, [1])
     for name, seed in product(names, seeds):
         hidden = school(name, seed)
-        result = unbubble.suggest(hidden.graph, protected=attribute, seed=seed, **options)
+        graph = hidden.graph.protecting([hidden.graph.attribute(attribute)])
+        make = fits(name) if name in SCHOOLS and seed == 1 else make_predictor
+        result = recommend(graph, Settings(protected=attribute, seed=seed, **options), make)
         real = hidden.accepted_modred(result, hidden.graph.attribute(attribute))
         shown = result.summary.attributes[0].accepted_modred
         rows.append(

@@ -1,7 +1,7 @@
 """Rehearse a run: hide edges, make candidates from the rest, and see which of them were links."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
@@ -55,8 +55,7 @@ def rehearse(splits: list[Split], predictor: LinkPredictor, reranker: Reranker) 
     calibration = Calibration.fit(*map(np.concatenate, zip(*examples, strict=True)))
     tuning, held_out, hits = [], [], 0
     for split, raw in zip(splits, pools, strict=True):
-        # The split's graph has the protected values, which a remembered scorer's may lack.
-        pool = _calibrated(replace(raw, graph=split.graph), calibration)
+        pool = _calibrated(raw, calibration)
         tuning.append(Trial(pool, links_of(split.training.links, sample)))
         held_out.append(Trial(pool, links_of(split.held_out, sample)))
         hits += tuning[-1].taken(pool.targets[:, :k]).size

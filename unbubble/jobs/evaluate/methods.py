@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from unbubble.algorithms.holdout.splits import TrainingSet
 from unbubble.algorithms.lists.candidates import Candidates, Quota
@@ -33,7 +33,10 @@ def with_method(settings: Settings, stage: str, label: str) -> Settings:
 
 
 def remembering() -> Callable[..., LinkPredictor]:
-    """Return a maker whose predictors work only once. It serves one graph and one seed."""
+    """Return a maker whose predictors work only once. It serves one set of links.
+
+    Runs that share it may protect different attributes, unless the predictor is FLIP.
+    """
 
     @cache
     def make(name: str, seed: int, **options: object) -> LinkPredictor:
@@ -58,7 +61,7 @@ class _Remembered:
 
 class _RememberedPredictor(_Remembered):
     def fit(self, graph: Graph) -> Scorer:
-        return self._once("fit", lambda: _RememberedScorer(self._inner.fit(graph)))
+        return self._once("fit", lambda: _RememberedScorer(self._inner.fit(graph))).on(graph)
 
     def rehearse(self, training_sets: Sequence[TrainingSet]) -> tuple[Any, Iterator[Scorer]]:
         def work() -> tuple[_RememberedPredictor, list[_RememberedScorer]]:
@@ -66,11 +69,17 @@ class _RememberedPredictor(_Remembered):
             return _RememberedPredictor(trained), list(map(_RememberedScorer, scorers))
 
         trained, scorers = self._once("rehearse", work)
-        return trained, iter(scorers)
+        return trained, (s.on(t.graph) for s, t in zip(scorers, training_sets, strict=True))
 
 
 class _RememberedScorer(_Remembered):
+    def on(self, graph: Graph) -> Self:
+        """Take on the protected values of the run in hand."""
+        self.graph = graph
+        return self
+
     def candidates(self, quota: Quota) -> Candidates:
-        kept = self._once((quota.best, quota.outside), lambda: self._inner.candidates(quota))
+        key = (quota.best, quota.outside, quota.strata.tobytes(), quota.seen.tobytes())
+        kept = self._once(key, lambda: self._inner.candidates(quota))
         # A run calibrates its candidates in place.
         return Candidates(*(table.copy() for table in kept))
