@@ -15,16 +15,18 @@ that effect, and is not used.
 
 import math
 from abc import ABC, abstractmethod
+from dataclasses import dataclass
 
 import numpy as np
 
-from unbubble.graph import Edges, Graph
+from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.graph.attribute import Attribute
+from unbubble.graph.tables import tally
 
 EVIDENCE_ERRORS = 3.0
 """How many standard errors from 0 a value must be, before it is divided by or acted on."""
 
-_CHUNK_CELLS = 1 << 22
+_CHUNK_CELLS = 1 << 20
 _NUMERIC_COST_LIMIT = 2.0
 
 
@@ -37,6 +39,18 @@ def modred(reference: float, predicted: float) -> float:
     return (reference - predicted) / abs(reference) if abs(reference) > 1e-15 else math.nan
 
 
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Excerpt(Attribute):
+    """An attribute of a few people, which is measured as it is in the graph that they are from."""
+
+    cuts: np.ndarray
+    totals: np.ndarray
+    declared_totals: np.ndarray
+
+    def quartiles(self) -> np.ndarray:
+        return self.cuts
+
+
 class Segregation(ABC):
     """The totals of one set of links."""
 
@@ -46,6 +60,8 @@ class Segregation(ABC):
     """How many links count."""
     value: float
     """Q or r; NaN when it is not defined."""
+    totals: np.ndarray
+    """All that `cost` and `after` need of the links. Given these, no pair is read."""
 
     @abstractmethod
     def _after(self, sources: np.ndarray, targets: np.ndarray, sign: np.ndarray) -> np.ndarray: ...
@@ -117,16 +133,25 @@ class Segregation(ABC):
 
 
 class Modularity(Segregation):
-    def __init__(self, attribute: Attribute, pairs: Edges, weights: np.ndarray, directed: bool):
+    def __init__(
+        self,
+        attribute: Attribute,
+        pairs: Edges,
+        weights: np.ndarray,
+        directed: bool,
+        totals: np.ndarray | None = None,
+    ):
         self.directed, self.codes = directed, attribute.codes
         self.known = attribute.placed
         self.chances = None if attribute.inferred is None else np.nan_to_num(attribute.inferred)
-        self.links = float(weights.sum())
-        self.inside = float((self.same(pairs.sources, pairs.targets) * weights).sum())
-        self.out, self.into = (
-            self._by_group(np.bincount(end, weights, len(self.codes)), len(attribute.groups))
-            for end in pairs[:2]
-        )
+        if totals is None:
+            parts = (slice(at, at + _CHUNK_CELLS) for at in range(0, pairs.size, _CHUNK_CELLS))
+            inside = sum((self.same(*pairs.take(p)[:2]) * weights[p]).sum() for p in parts)
+            ends = (tally(end, len(self.codes), weights) for end in pairs[:2])
+            groups = len(attribute.groups)
+            totals = np.hstack([weights.sum(), inside, *(self._by_group(x, groups) for x in ends)])
+        self.totals, self.links, self.inside = totals, float(totals[0]), float(totals[1])
+        self.out, self.into = np.split(totals[2:], 2)
         if not directed:
             self.out = self.into = (self.out + self.into) / 2
         self.expected = float((self.out * self.into).sum())
@@ -178,7 +203,14 @@ class Modularity(Segregation):
 class PartitionedModularity(Modularity):
     """The same sums, with each partition's shares taken off its people's group indicators."""
 
-    def __init__(self, attribute: Attribute, pairs: Edges, weights: np.ndarray, directed: bool):
+    def __init__(
+        self,
+        attribute: Attribute,
+        pairs: Edges,
+        weights: np.ndarray,
+        directed: bool,
+        totals: np.ndarray | None = None,
+    ):
         assert attribute.partitions is not None
         self.partition, self.means = partition, means = attribute.partitions
         if attribute.inferred is None:
@@ -187,7 +219,7 @@ class PartitionedModularity(Modularity):
             overlap = np.einsum("ig,ig->i", np.nan_to_num(attribute.inferred), means[partition])
         self._offset = overlap - np.square(means).sum(axis=1)[partition] / 2
         self._sizes = np.bincount(partition[pairs.sources], weights, len(means))
-        super().__init__(attribute, pairs, weights, directed)
+        super().__init__(attribute, pairs, weights, directed, totals)
 
     def same(self, sources: np.ndarray, targets: np.ndarray) -> np.ndarray:
         return super().same(sources, targets) - self._offset[sources] - self._offset[targets]
@@ -208,17 +240,27 @@ class PartitionedModularity(Modularity):
 
 
 class Assortativity(Segregation):
-    def __init__(self, attribute: Attribute, pairs: Edges, weights: np.ndarray, directed: bool):
+    def __init__(
+        self,
+        attribute: Attribute,
+        pairs: Edges,
+        weights: np.ndarray,
+        directed: bool,
+        totals: np.ndarray | None = None,
+    ):
         self.directed, self.known = directed, attribute.placed
         numbers = attribute.numbers if attribute.inferred is None else attribute.inferred
         assert numbers is not None
         # Centred first, or large values such as years would cancel in the variance.
-        middle = numbers[self.known].mean() if self.known.any() else 0.0
+        mean = numbers[self.known].mean() if self.known.any() else 0.0
+        middle = mean = mean if totals is None else totals[0]
         if attribute.partitions:
             middle = attribute.partitions.means[attribute.partitions.codes, 0]
         self.numbers = np.nan_to_num(numbers - middle).astype(np.float64)
-        self.links = float(weights.sum())
-        self.sums = [(term * weights).sum() for term in self._terms(*pairs[:2])]
+        if totals is None:
+            sums = ((term * weights).sum() for term in self._terms(*pairs[:2]))
+            totals = np.array([mean, weights.sum(), *sums])
+        self.totals, self.links, self.sums = totals, float(totals[1]), list(totals[2:])
         with np.errstate(divide="ignore", invalid="ignore"):
             self.value = float(_correlation(*(total / self.links for total in self.sums)))
 
@@ -253,20 +295,28 @@ def segregation(
     """Total up some links, each counted once or by `weights`. Edge weights play no part."""
     placed = attribute.placed
     counted = placed[pairs.sources] & placed[pairs.targets]
-    kind: type[Modularity | Assortativity] = Modularity
     if attribute.partitions:
-        kind, partition = PartitionedModularity, attribute.partitions.codes
+        partition = attribute.partitions.codes
         counted &= partition[pairs.sources] == partition[pairs.targets]
-    kind = Assortativity if attribute.numeric else kind
-    return kind(attribute, pairs, counted * (1.0 if weights is None else weights), directed)
+    weights = counted if weights is None else counted * weights
+    return _kind(attribute)(attribute, pairs, weights, directed)
+
+
+def _kind(attribute: Attribute) -> type[Modularity | Assortativity]:
+    if attribute.numeric:
+        return Assortativity
+    return PartitionedModularity if attribute.partitions else Modularity
 
 
 def segregation_of(graph: Graph, attribute: Attribute) -> Segregation:
-    """Total up a graph's own edges.
+    """Total up a graph's own edges, or take the whole graph's totals from an excerpt.
 
     >>> groups = Attribute.from_values("team", ["a", "a", "b", "b"])
     >>> graph = Graph.build([0, 1, 2, 3], Edges(np.array([0, 2]), np.array([1, 3])))
     >>> segregation_of(graph, groups).value
     0.5
     """
+    if isinstance(attribute, Excerpt):
+        totals = attribute.declared_totals if attribute.inferred is None else attribute.totals
+        return _kind(attribute)(attribute, NO_EDGES, np.empty(0), graph.directed, totals)
     return segregation(attribute, graph.edges, directed=graph.directed)
