@@ -46,25 +46,25 @@ def ask(
         if value is None:
             raise UnbubbleError(f"The query {query.name} needs a value. Pass --{parameter}.")
         if parameter in _PEOPLE:
-            if not (keys := _keys(database, job, [value])):
+            if not (keys := find_keys(database, job, [value])):
                 raise UnbubbleError(f"No {job.label} has {job.key} = {value!r}. Check the key.")
             parameters[parameter] = keys[0]
         elif parameter == "others":
             # People may have left since they were shown.
-            parameters[parameter] = _keys(database, job, value)
+            parameters[parameter] = find_keys(database, job, value)
     run = database.write if query.writes else database.read
     return list(map(native, run(text, **parameters)))
 
 
-def _keys(database: Database, job: Job, texts: Iterable[str]) -> list[int | str]:
+def find_keys(database: Database, job: Job, texts: Iterable[str]) -> list[int | str]:
     """Return the key that each text stands for, leaving out those that nobody has."""
-    readings = list(map(_readings, texts))
+    readings = list(map(readings_of, texts))
     asked = list(chain.from_iterable(readings))
     held = set(database.value(statement("catalog/find_key", job), keys=asked))
     return [key for keys in readings for key in islice(filter(held.__contains__, keys), 1)]
 
 
-def _readings(text: str) -> list[int | str]:
+def readings_of(text: str) -> list[int | str]:
     """Return the integer that a text spells, if any, before the text itself."""
     keys: list[int | str] = [text]
     if re.fullmatch(r"0|-?[1-9][0-9]{0,18}", text) and -(2**63) <= int(text) < 2**63:
