@@ -16,7 +16,8 @@ from unbubble.graph import Graph
 from unbubble.graph.activity import highest_first
 from unbubble.graph.adjacency import Adjacency
 from unbubble.graph.rules import NO_LIST, Allowed, is_allowed
-from unbubble.runtime.kernels import kernel
+from unbubble.graph.tables import tally
+from unbubble.runtime.kernels import in_place, kernel
 
 
 def pad(graph: Graph, targets: np.ndarray, cap: int) -> np.ndarray:
@@ -26,10 +27,12 @@ def pad(graph: Graph, targets: np.ndarray, cap: int) -> np.ndarray:
         starters, ranked = _starters(graph, targets.shape[1]), _padding_order(graph)
         rooms, discounts = [np.full(graph.n, graph.n)], Discounts.of(graph)
         if cap:
-            rooms.insert(0, cap - np.bincount(targets[targets != NOBODY], minlength=graph.n))
+            rooms.insert(0, cap - tally(targets[targets != NOBODY], graph.n))
         for room in rooms:
-            _fill_from(padded, starters, discounts, room)
-            _fill(padded, allowed, ranked, discounts, room)
+            if len(starters.people):
+                _fill_from(padded, starters, discounts, room)
+            links = np.empty(len(ranked.indices) + len(ranked.indptr), np.int64)
+            _fill(padded, allowed, ranked, discounts, room, links)
             if graph.discounts.size:
                 _fill_with(padded, allowed, *_sunk(graph, padded), room)
     return padded
@@ -77,16 +80,21 @@ def _fill_from(
                 room[v] -= 1
 
 
-@kernel
+@in_place
 def _fill(
-    targets: np.ndarray, allowed: Allowed, ranked: Adjacency, discounts: Discounts, room: np.ndarray
+    targets: np.ndarray,
+    allowed: Allowed,
+    ranked: Adjacency,
+    discounts: Discounts,
+    room: np.ndarray,
+    following: np.ndarray,
 ) -> None:
     (n, k), (starts, order) = targets.shape, ranked
     # A linked list over each row of `ranked`, from which people drop as they run out of room.
     # Entry `at` of partition p's row has its link at at + p + 1, after the row's own first link.
-    following = np.empty(len(order) + len(starts) - 1, np.int64)
     for p in range(len(starts) - 1):
-        following[starts[p] + p : starts[p + 1] + p + 1] = np.arange(starts[p], starts[p + 1] + 1)
+        for at in range(starts[p], starts[p + 1] + 1):
+            following[at + p] = at
     for u in range(n):
         p, size = allowed.sees[u], 0
         if p == NO_LIST:

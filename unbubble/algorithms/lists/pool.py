@@ -11,7 +11,7 @@ from unbubble.algorithms.lists.padding import pad
 from unbubble.algorithms.measures.segregation import Segregation, segregation_of
 from unbubble.graph import Edges, Graph
 from unbubble.runtime.blocks import map_rows
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place
 
 PINNED = 1e12
 """A score that no penalty brings down to a real one."""
@@ -93,14 +93,20 @@ class Pool:
 
         Padding comes after all candidates.
         """
-        return _places(self.targets, self.scores, np.ascontiguousarray(lists.targets))
+        places = np.zeros(lists.targets.shape, np.int16)
+        _place(self.targets, self.scores, np.ascontiguousarray(lists.targets), places)
+        return places
 
 
-@kernel
-def _places(candidates: np.ndarray, scores: np.ndarray, targets: np.ndarray) -> np.ndarray:
-    places = np.zeros(targets.shape, np.int16)
+@in_place
+def _place(
+    candidates: np.ndarray, scores: np.ndarray, targets: np.ndarray, places: np.ndarray
+) -> None:
     for u in range(len(targets)):
-        size = last = np.count_nonzero(candidates[u] != NOBODY)
+        size = 0
+        for v in candidates[u]:
+            size += v != NOBODY
+        last = size
         for j in range(targets.shape[1]):
             own = 0
             while own < size and candidates[u, own] != targets[u, j]:
@@ -114,4 +120,3 @@ def _places(candidates: np.ndarray, scores: np.ndarray, targets: np.ndarray) -> 
                 ahead = scores[u, other] - scores[u, own]
                 place += ahead > 0 or (ahead == 0 and other < own)
             places[u, j] = place
-    return places
