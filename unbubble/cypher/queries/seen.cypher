@@ -5,8 +5,9 @@ CALL (a) {
   // A job keeps reports from its first run until it is cleaned.
   MATCH (:UnbubbleRotation {job: $job})
   UNWIND $others AS other
-  MATCH (b:Person {id: other})
-  WHERE b <> a
+  // A lookup by equality would lock each key, and two calls with unknown ones could deadlock.
+  MATCH (b:Person)
+  WHERE other <= b.id <= other AND b <> a
     AND (EXISTS { (a)-[:SUGGESTED {job: $job}]->(b) } OR NOT EXISTS { (a)-[link:KNOWS]-(b) })
   WITH DISTINCT b LIMIT 200
   // A stored list has one type, so keys are kept as text, with a quote before each string.
