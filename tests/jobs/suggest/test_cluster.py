@@ -6,7 +6,9 @@ import socket
 import subprocess
 import sys
 import threading
-from functools import partial
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, partial
 from operator import getitem
 
 import dask
@@ -18,9 +20,19 @@ import unbubble
 from tests.jobs.suggest.test_suggest import assert_same
 from tests.support.clubs import community, with_newcomers
 from unbubble import UnbubbleError
+from unbubble.algorithms.fairness.randomized_response import randomized
+from unbubble.algorithms.lists.standing import Standing
+from unbubble.algorithms.model import Model
 from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.graph import Edges, Graph
+from unbubble.graph.attribute import Attribute
+from unbubble.graph.locality import locality_order
+from unbubble.graph.rules import Rules
+from unbubble.jobs.suggest import recommend, score
 from unbubble.jobs.suggest.cluster import workers
+from unbubble.jobs.suggest.renewal import renew
 from unbubble.runtime.blocks import map_blocks
+from unbubble.settings import Settings
 
 GRAPH = generate(1500)
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
@@ -40,13 +52,24 @@ def finished(client):
     return client.run(lambda dask_worker: dask_worker.state.executed_count)
 
 
-def test_the_output_equals_the_local_one(client):
-    for predictor in ("learned", "adamic-adar"):
-        options = {"protected": "gender", "predictor": predictor}
-        before = sum(finished(client).values())
-        remote = unbubble.suggest(GRAPH, **options, dask=client.scheduler.address)
-        assert sum(finished(client).values()) > before + 10
-        assert_same(remote, unbubble.suggest(GRAPH, **options))
+@cache
+def local(predictor):
+    return unbubble.suggest(GRAPH, protected="gender", predictor=predictor)
+
+
+@contextmanager
+def keeping_busy(client, tasks=10):
+    """Yield the cluster's address, and check afterwards that its workers did the work."""
+    before = sum(finished(client).values())
+    yield client.scheduler.address
+    assert sum(finished(client).values()) > before + tasks
+
+
+@pytest.mark.parametrize("predictor", ["learned", "adamic-adar"])
+def test_the_output_equals_the_local_one(client, predictor):
+    with keeping_busy(client) as address:
+        remote = unbubble.suggest(GRAPH, protected="gender", predictor=predictor, dask=address)
+    assert_same(remote, local(predictor))
 
 
 def test_signals_and_memberships_give_the_local_output(client):
@@ -54,6 +77,58 @@ def test_signals_and_memberships_give_the_local_output(client):
     remote = unbubble.suggest(graph, fairness="off", dask=client.scheduler.address)
     assert remote.model.predictor.correction is not None
     assert_same(remote, unbubble.suggest(graph, fairness="off"))
+
+
+def application():
+    """A directed graph with time, signals, memberships, all three rules, blocks and string keys."""
+    graph, rng = community(600, directed=True, timed=True), np.random.default_rng(0)
+    partition, suggestable, recipients = rng.random((3, graph.n)) < 0.9
+    return Graph.build(
+        [f"p{key}" for key in graph.keys],
+        graph.events,
+        directed=True,
+        protected=[Attribute.from_values("gender", rng.integers(2, size=graph.n))],
+        excluded=Edges(*rng.integers(graph.n, size=(2, 300))),
+        rules=Rules(partition.astype(np.int32), suggestable, recipients),
+        signals=graph.signals,
+        memberships=graph.memberships,
+    )
+
+
+def test_time_and_rules_give_the_local_output_on_the_first_night_and_the_next(client):
+    today, settings = application(), Settings(protected="gender")
+    yesterday = today.before(0.98)
+    first = recommend(yesterday, settings)
+    with keeping_busy(client) as address:
+        remote = recommend(yesterday, Settings(protected="gender", dask=address))
+    assert first.model.predictor.correction is not None
+    assert_same(remote, first)
+    assert remote.model.to_json() == first.model.to_json()
+
+    model, lists = Model.from_json(first.model.to_json()), first.suggestions
+    pairs = lists.pairs._replace(weights=1 / lists.columns["rank"])
+    standing = Standing(pairs, lists.columns, np.zeros(today.n, int))
+    seen = lists.pairs.take(lists.pairs.sources % 5 == 0).simple(directed=True)
+    today = replace(today, control=np.arange(today.n) % 7 == 0)
+    ignoring = replace(today, discounts=Edges(*seen[:2], np.full(seen.size, 0.1)))
+
+    def next_night(graph):
+        return renew(standing, model, *score(model, randomized(graph, [])), settings)
+
+    here = next_night(ignoring)
+    with keeping_busy(client, tasks=2) as address, workers(address):
+        there = next_night(ignoring)
+    np.testing.assert_equal(there.table(), here.table())
+    np.testing.assert_equal(there.kept, here.kept)
+    assert here.kept[lists.pairs.sources].any()
+    assert next_night(today).kept[seen.sources].mean() > here.kept[seen.sources].mean()
+
+
+def test_a_worker_takes_kernels_from_its_own_cache(client):
+    def is_the_workers_own(sent):
+        return sent is sys.modules[sent.__module__].locality_order
+
+    assert client.submit(is_the_workers_own, locality_order).result()
 
 
 def test_a_killed_worker_changes_nothing(client):
@@ -74,7 +149,7 @@ def test_a_killed_worker_changes_nothing(client):
         done.set()
         killer.join()
     assert struck == [True]
-    assert_same(remote, unbubble.suggest(GRAPH, protected="gender"))
+    assert_same(remote, local("learned"))
 
 
 def test_a_scheduler_that_is_not_there(monkeypatch):
