@@ -35,11 +35,13 @@ services:
     secrets: [neo4j_password]
     volumes:
       - ./config.toml:/etc/unbubble/config.toml:ro
+      # The default job's kernels are in the image. This keeps those of other methods.
       - home:/var/lib/unbubble
       # Mount this in node_exporter too, as its --collector.textfile.directory.
       - metrics:/var/lib/unbubble-metrics
     tmpfs: [/tmp]
     init: true
+    # A run writes only to the volumes above.
     read_only: true
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]

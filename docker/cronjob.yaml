@@ -35,16 +35,15 @@ spec:
                 limits: {memory: 4Gi}
               securityContext:
                 allowPrivilegeEscalation: false
+                # The default job's kernels are compiled in the image, so it needs no cache.
                 readOnlyRootFilesystem: true
                 capabilities: {drop: [ALL]}
               volumeMounts:
                 - {name: config, mountPath: /etc/unbubble, readOnly: true}
                 - {name: password, mountPath: /run/secrets/neo4j, readOnly: true}
-                - {name: home, mountPath: /var/lib/unbubble}
                 - {name: tmp, mountPath: /tmp}
           volumes:
             - {name: config, configMap: {name: unbubble}}
             # 288 is the file mode 0440.
             - {name: password, secret: {secretName: unbubble, defaultMode: 288}}
-            - {name: home, emptyDir: {}}
             - {name: tmp, emptyDir: {}}
