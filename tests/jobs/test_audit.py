@@ -60,6 +60,15 @@ def test_figures_equal_a_recomputation(directed, segregated):
         effect.q_suggested,
         effect.q_accepted,
     ] == pytest.approx([today, after, q(g, shown), q(g, hits)])
+    teams = {person: team for person, team in g.nodes(data="team") if team}
+    crossing = [
+        np.mean([teams[u] != teams[v] for u, v in type(g)(list(pairs)).subgraph(teams).edges])
+        for pairs in (g.edges, shown, hits)
+    ]
+    shares = [found.attributes[0].cross_share, effect.cross_suggested, effect.cross_accepted]
+    assert shares == pytest.approx(crossing)
+    opening = f"By team: Of 100 links, {100 * crossing[0]:.0f} join different groups; by chance 6"
+    assert list(describe_audit(found))[2].startswith(opening)
     ratios, text = [effect.modred, effect.accepted_modred.value], str(list(describe_audit(found)))
     if segregated:
         assert ratios == pytest.approx([1 - after / today, 1 - q(g, hits) / today])

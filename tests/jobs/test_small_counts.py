@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import unbubble
+from unbubble.graph import Edges
 from unbubble.graph.attribute import Attribute
 from unbubble.jobs.report.audit import describe_audit
 from unbubble.jobs.statistics.small_counts import OTHERS, UNDECLARED, ReportedGroups
@@ -76,3 +77,30 @@ def test_a_summary_counts_a_few_people_with_others(blank):
     assert team.declined is None
     assert not small(team.inferred, summary.people - team.declared - team.inferred)
     assert "rare" not in summary.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("counts", "row"),
+    [
+        ([12, 4, 4], [0.6, None, None]),
+        ([20, 0, 0], [1, None, None]),
+        # Three pairs would follow from the other two shares.
+        ([70, 27, 3], [0.7, None, None]),
+        ([20, 3, 0], [None, None, None]),
+        ([701, 296, 3], [0.7, 0.3, None]),
+        ([2000, 1, 0], [0.99, None, None]),
+    ],
+)
+def test_a_row_with_withheld_cells_has_shares_of_the_whole_row(counts, row):
+    reported = ReportedGroups.of(Attribute.from_values("team", [*"abc"] * 10))
+    targets = np.repeat([3, 1, 2], counts)
+    assert reported.mixing(Edges(0 * targets, targets))[0] == row
+
+
+def test_one_cell_is_no_matrix():
+    g = network(**dict.fromkeys("abcde", 6))
+    found = unbubble.audit(g, protected="team", suggestions=[(0, 29)])
+    blocks = list(describe_audit(found))
+    assert found.attributes[0].cells == [OTHERS]
+    assert "Too little evidence" in str(blocks) and "of each row" not in str(blocks)
+    assert all(block.rows for block in blocks if not isinstance(block, str))

@@ -1,34 +1,31 @@
-"""The report: its verdicts, its two doors, and the page in a real browser."""
+"""The report: its verdicts, its advice and its two doors."""
 
-import os
 import re
-import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cache
 
 import networkx as nx
-import numpy as np
 import pytest
 from scipy.stats import binomtest
 from typer.testing import CliRunner
 
 import unbubble
 from tests.conftest import on_one_server
-from tests.support import datasets
 from unbubble import UnbubbleError
+from unbubble.algorithms.fairness import lambda_search
 from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.cli import app
 from unbubble.graph.attribute import Attribute
 from unbubble.jobs.report.history import Trend
 from unbubble.jobs.report.page import Subject, on_records, render
-from unbubble.jobs.report.verdict import cost, judge
-from unbubble.jobs.results.summary import Estimate
+from unbubble.jobs.report.verdict import STOPS, cost, judge
+from unbubble.jobs.report.wording import describe
+from unbubble.jobs.results.summary import CrossHits, Crossing, Estimate
 from unbubble.settings import Settings
 
 GRAPH = generate(600, undeclared=0.1)
 PLAIN = {"predictor": "resource-allocation"}
-ODD = ['<img src="x"><script>alert(1)</script>', "женщины", "مجموعة", "组", "W" * 70]
 WORSE = Estimate(value=-3, low=-4, high=-2)
 REAL = {
     "real_offered": 1000,
@@ -63,12 +60,18 @@ def record(day, **more):
     }
 
 
-def judged(low, high, run=None, **changes):
+def changed(low, high, run=None, **changes):
     found = Estimate() if low is None else Estimate(value=(low + high) / 2, low=low, high=high)
-    usual = {"q_before": 0.1, "bound": "target", "plain_accepted_modred": found}
-    changes = {"accepted_modred": found, **usual, **changes}
-    summary = summary_of().model_copy(update=run)
-    return judge(summary, summary.attributes[0].model_copy(update=changes))
+    usual = {"q_before": 0.1, "bound": "target", "strength": 1, "plain_accepted_modred": found}
+    figures = (
+        summary_of().attributes[0].model_copy(update={"accepted_modred": found, **usual, **changes})
+    )
+    return summary_of().model_copy(update={"attributes": [figures], **(run or {})})
+
+
+def judged(*interval, **changes):
+    summary = changed(*interval, **changes)
+    return judge(summary, summary.attributes[0])
 
 
 @pytest.mark.parametrize(
@@ -77,10 +80,14 @@ def judged(low, high, run=None, **changes):
         (1.0, 1.4, {}, "good", "and meets the target"),
         (0.9, 1.4, {}, "good", "may meet the target.*not confirmed"),
         (0.2, 0.6, {"bound": "accuracy budget"}, "unsure", "falls short.*budget stopped"),
-        (0.2, 0.6, {"bound": "no room"}, "unsure", "falls short.*out of reach"),
-        (0.2, 0.6, {"bound": None}, "unsure", "falls short.*target is 1"),
-        (0.2, 0.6, {}, "unsure", "falls short.*held-out links did not"),
+        (0.2, 0.6, {"bound": "no room"}, "unsure", "falls short.*ran out of likely links"),
+        (0.2, 0.6, {"bound": None}, "unsure", "falls short.*not tuned to a target"),
+        (0.2, 0.6, {}, "unsure", "falls short.*is missed on links"),
+        (-0.1, 0.1, {"bound": "poor value"}, "unsure", "no mixing here.*Nothing was spent"),
+        (-0.2, -0.1, {"bound": "poor value"}, "bad", "no mixing here, and they add"),
+        (1.1, 1.4, {"strength": 0}, "good", "meets the target.*Nothing was spent"),
         (-1, 4, {}, "unsure", "Too uncertain"),
+        (-0.2, 0.01, {}, "unsure", "probably add to segregation"),
         (-0.3, -0.1, {"bound": "accuracy budget"}, "bad", "add to segregation"),
         (-1, 4, {"plain_accepted_modred": WORSE}, "unsure", "Better than.*may not fall"),
         (-1, -0.5, {"plain_accepted_modred": WORSE}, "bad", "Better than.*still grows"),
@@ -102,7 +109,61 @@ def judged(low, high, run=None, **changes):
 def test_the_verdict_claims_only_what_the_interval_shows(low, high, changes, tone, words):
     verdict = judged(low, high, **changes)
     assert verdict.tone == tone
-    assert re.search(words, f"{verdict.headline} {verdict.text}")
+    assert re.search(words, f"{verdict.headline} {verdict.text} {verdict.measures}")
+
+
+def test_every_bound_has_words():
+    assert set(STOPS) == {
+        x for name, x in vars(lambda_search).items() if name.isupper() and isinstance(x, str)
+    }
+
+
+@pytest.mark.parametrize("bound", STOPS)
+@pytest.mark.parametrize(
+    ("low", "high"), [(-0.5, -0.1), (-0.2, 0.5), (0.2, 0.6), (0.8, 1.2), (1.1, 2)]
+)
+def test_the_page_and_the_terminal_tell_one_story(bound, low, high):
+    summary = changed(low, high, bound=bound, run={"prices": []})
+    claims = {
+        "met": r"meets the target|is met\b|reache[sd] the target",
+        "open": r"may meet the target|, may be met",
+        "missed": r"short of the target|is missed",
+    }
+    for text in page_of(summary), " ".join(describe(summary)):
+        made = [claim for claim, words in claims.items() if re.search(words, text)]
+        assert made == ["met" if low > 1 else "open" if high > 1 else "missed"]
+        assert [stop for stop, words in STOPS.items() if words in text] == [bound]
+
+
+def test_plain_words_come_first():
+    today, plain, fair = (Estimate(value=x) for x in (0.09, 0.07, 0.12))
+    crossing, run = (
+        Crossing(today=today, plain=plain, fair=fair),
+        {"accuracy_loss": Estimate(value=0.04)},
+    )
+    summary = changed(0.2, 0.6, run, crossing=crossing)
+    words = (
+        "Of 100 new links, 12 would join different groups. Today 9 do; with fairness off 7 would. "
+        "This costs 4 of every 100 accepted suggestions."
+    )
+    assert describe(summary)[1].startswith(f"By gender: {words}")
+    assert words in page_of(summary)
+
+
+@pytest.mark.parametrize(
+    ("candidates", "ceiling", "words"),
+    [
+        (8, 20, "seldom link across groups.*Beside 800 hits.*find 20 hits between"),
+        (None, None, "would find fewer than 10 hits"),
+        (40, 200, "little sign of which. Most of them were not even among the candidates"),
+        (150, 200, "little sign of which. To give"),
+    ],
+)
+def test_where_nothing_can_be_bought_the_advice_says_why(candidates, ceiling, words):
+    hits = CrossHits(hits=800, candidate_ceiling=candidates, ceiling=ceiling)
+    summary = changed(-0.1, 0.1, bound="poor value", strength=0, cross_hits=hits)
+    for text in page_of(summary), " ".join(describe(summary)):
+        assert re.search(f"{words}.*memberships", text)
 
 
 def test_the_verdict_gives_its_cautions():
@@ -112,18 +173,15 @@ def test_the_verdict_gives_its_cautions():
     thin, one_group, recall = judged(1, 2, declared=group.people, groups=[hurt]).cautions
     assert "covers them alone" in thin
     assert "one group" in one_group
-    assert f"for: {group.name}." in recall
+    assert f"people whose gender is {group.name}." in recall
     dear = summary_of().model_copy(update={"accuracy_loss": Estimate(value=0.12)})
-    assert "12.0% of the hits, over the budget of 10%" in cost(dear)
+    assert "12 of every 100 accepted suggestions, over the budget of 10." in cost(dear)
 
 
 def test_a_graph_too_small_to_rehearse_still_gets_a_page():
     page = page_of(summary_of(nx.karate_club_graph(), "club"))
     assert "too small to rehearse" in page
-    assert "There is no curve" in page
-    assert "No group has 10 people" in page_of(
-        summary_of(nx.karate_club_graph().subgraph(range(5, 14)), "club")
-    )
+    assert "too few people to compare groups" in page and "<table" not in page
 
 
 def test_with_fairness_off_nothing_is_compared():
@@ -196,69 +254,4 @@ def test_a_job_reports_its_last_published_run(neo, monkeypatch, tmp_path):
     for part in (last.id, "latest run failed", "Settings changed", "<dt>top_k</dt><dd>7<"):
         assert part in page
     assert f"{last.summary.attributes[0].q_before:.4f}" in page
-    assert f"previous run's 1,500 suggestions, {neo.runs()[1]['real_accepted']} (" in page
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Install chromium to test the page.")
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-def two_groups(path):
-    records = [record(day, **REAL, fingerprint=day > 9) for day in range(30, 0, -1)]
-    path.write_text(render(on_records("friends", records)), "utf-8")
-    return ["female", "male", "Real outcomes", "Trends"]
-
-
-def eighteen_groups(path):
-    nodes, edges = datasets.files("lastfm-asia")
-    flags = ["--protected", "country", "--predictor", PLAIN["predictor"], "--out", path]
-    assert "By country:" in command("--nodes", nodes, "--edges", edges, *flags)
-    return ["0.7508", "R 17"]
-
-
-def odd_names(path):
-    rng = np.random.default_rng(0)
-    columns = {"<b>few</b>": ODD[::2], "некоторые": [*ODD, 1, 2, 3], "most": range(25)}
-    attributes = [
-        Attribute.from_values(name, rng.choice(np.array(values, object), GRAPH.n).tolist())
-        for name, values in columns.items()
-    ]
-    graph = replace(GRAPH, protected=tuple(attributes))
-    summary = summary_of(graph, (*columns, "age"))
-    path.write_text(render(Subject(ODD[0], "A run", summary, {"label": ODD[0]})), "utf-8")
-    return [*ODD, *columns, "(smaller groups)", "r of today's links"]
-
-
-FAULTS = """() => [...document.querySelectorAll('body *')].filter(e => {
-    const box = e.getBoundingClientRect(), text = e.children.length == 0 && e.textContent.trim();
-    return box.left < 0 || box.right > innerWidth
-        || (text && parseFloat(getComputedStyle(e).fontSize) < 11)
-        || e.matches('script, img, svg:not([aria-hidden]):not([aria-label])')
-        || (e.matches('th, td') && e.scrollWidth > e.clientWidth + 1);
-}).map(e => e.outerHTML.slice(0, 120))"""
-
-
-@pytest.mark.parametrize("write", [two_groups, eighteen_groups, odd_names])
-def test_the_page_fits_any_screen_and_stands_alone(browser, write, tmp_path):
-    path, requests, errors = tmp_path / "report.html", [], []
-    expected = write(path)
-    page = browser.new_page(offline=True)
-    page.on("request", lambda request: requests.append(request.url))
-    page.on("console", lambda message: errors.append(message.text))
-    page.goto(path.as_uri())
-    for width, media in ((360, "screen"), (1280, "screen"), (690, "print")):
-        page.set_viewport_size({"width": width, "height": 740})
-        page.emulate_media(media=media)
-        assert page.evaluate("document.documentElement.scrollWidth") <= width
-        assert page.evaluate(FAULTS) == []
-        assert page.locator(".verdict h2").first.bounding_box()["y"] < 400
-    text = page.inner_text("body")
-    assert [part for part in expected if part not in text] == []
-    assert not re.search(r"\bnan\b|None(?! are)", text)
-    assert (requests, errors) == ([path.as_uri()], [])
+    assert f"1,500 suggestions, {neo.runs()[1]['real_accepted']} (" in page

@@ -9,6 +9,7 @@ from unbubble.graph.attribute import Attribute
 from unbubble.graph.attribute.checks import require_usable
 from unbubble.jobs.audit.effect import AuditedSuggestions
 from unbubble.jobs.results.audit import AttributeAudit, Audit, GroupMixing, LinkChances
+from unbubble.jobs.statistics.estimates import cross_share
 from unbubble.jobs.statistics.small_counts import ReportedGroups
 from unbubble.runtime.progress import step
 
@@ -43,12 +44,14 @@ def _by_attribute(
     graph: Graph, attribute: Attribute, audited: AuditedSuggestions | None
 ) -> AttributeAudit:
     reported, today = ReportedGroups.of(attribute), segregation_of(graph, attribute)
-    coverage = reported.coverage(attribute)
+    coverage, across = reported.coverage(attribute), cross_share(attribute, graph.edges)
     return AttributeAudit(
         name=attribute.name,
         numeric=attribute.numeric,
         declared=coverage.declared,
         declined=coverage.declined,
+        cross_share=across,
+        cross_by_chance=None if attribute.numeric or across is None else across + today.value,
         modularity=today.value,
         differs_from_chance=today.differs_from_chance,
         homophily=LinkChances(

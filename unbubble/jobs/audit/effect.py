@@ -52,6 +52,8 @@ class AuditedSuggestions:
         recalls = map(self._recall, reported.total(self.found), reported.total(self.to_find))
         exposures = estimates.exposure(reported, self.shown)
         return Effect(
+            cross_suggested=estimates.cross_share(attribute, self.pairs),
+            cross_accepted=estimates.cross_share(attribute, self.accepted.links),
             q_before=today.value,
             q_after=after.value,
             modred=today.modred(after.value),

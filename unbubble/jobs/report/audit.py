@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 
-from unbubble.jobs.report.wording import (
+from unbubble.jobs.report.words import (
     NEAR_ZERO,
     NO_RATIO,
     SMALL_SETS,
     Block,
     Table,
     cell,
+    counted,
+    crossing,
+    interval,
+    members,
     number,
-    symbol_of,
+    share,
+    symbol,
 )
 from unbubble.jobs.results.audit import (
     AttributeAudit,
@@ -23,11 +28,12 @@ from unbubble.jobs.results.audit import (
 from unbubble.jobs.statistics.small_counts import FEWEST_PAIRS
 
 _MOST_READINGS, _MOST_NAMED_COLUMNS, _MOST_KINDS = 6, 4, 12
+_NO_GROUPS = "Too little evidence: there are too few people to compare groups."
 
 
 def describe_audit(audit: Audit) -> Iterator[Block]:
-    kind = "directed links" if audit.directed else "links"
-    yield f"{audit.people:,} people and {audit.links:,} {kind}."
+    kind = "directed link" if audit.directed else "link"
+    yield f"{counted(audit.people, 'person')} and {counted(audit.links, kind)}."
     if audit.suggestions:
         yield _counts(audit.suggestions)
     for attribute in audit.attributes:
@@ -42,15 +48,15 @@ def describe_audit(audit: Audit) -> Iterator[Block]:
 
 
 def _counts(counts: SuggestionCounts) -> str:
-    text = f"{counts.audited:,} suggestions."
+    text = f"{counted(counts.audited, 'suggestion')}."
     if counts.left_out:
-        text += f" Left out: {counts.left_out:,} repeats, self-pairs and pairs already linked."
+        text += f" Left out as repeats, self-pairs or pairs already linked: {counts.left_out:,}."
     if counts.forbidden is not None:
         text += f" The rules forbid {counts.forbidden:,} of them."
     if counts.formed is not None:
         text += (
-            f" Of the {counts.formed:,} links that formed later, {counts.accepted:,} had been "
-            f"suggested. Recall is {counts.recall.text('.1%')}."
+            f" Of the {counted(counts.formed, 'link')} that formed later, {counts.accepted:,} had "
+            f"been suggested. Recall is {interval(counts.recall, '.1%')}."
         )
     return text
 
@@ -59,10 +65,14 @@ def _today(attribute: AttributeAudit, people: int) -> Iterator[Block]:
     chances, groups = attribute.homophily, attribute.groups
     declined = f", and {attribute.declined:,} declined to" if attribute.declined else ""
     measure = "Assortativity r" if attribute.numeric else "Modularity Q"
+    plainly = "Too little evidence: too few links join people who declared a value."
+    if (found := attribute.cross_share) is not None:
+        by_chance = {"by chance": attribute.cross_by_chance}
+        plainly = crossing("links", found, by_chance, numeric=attribute.numeric)
     yield (
-        f"By {attribute.name}: {attribute.declared:,} people ({attribute.declared / people:.0%}) "
-        f"declared a value{declined}. {measure} is {number(attribute.modularity)}"
-        f"{_lean(attribute)}."
+        f"By {attribute.name}: {plainly} {measure} is {number(attribute.modularity)}"
+        f"{_lean(attribute)}. {counted(attribute.declared, 'person')} "
+        f"({share(attribute.declared / people)}) declared a value{declined}."
     )
     unit = "quartile" if attribute.numeric else "group"
     yield Table(
@@ -71,7 +81,7 @@ def _today(attribute: AttributeAudit, people: int) -> Iterator[Block]:
     )
     if groups:
         yield Table(
-            ["Group", "People", "Share", "Homophily", "Monophily"],
+            [attribute.name, "People", "Share", "Homophily", "Monophily"],
             [
                 [
                     group.name,
@@ -84,7 +94,9 @@ def _today(attribute: AttributeAudit, people: int) -> Iterator[Block]:
             ],
         )
     for group in sorted(groups, key=lambda group: -group.people)[:_MOST_READINGS]:
-        yield f"Group {group.name}: {group.reading}"
+        yield f"Of {members(attribute.name, group.name)}: {group.reading}"
+    if len(attribute.cells) < 2:
+        yield _NO_GROUPS
     yield from _matrix("Links, % of each row", attribute.cells, attribute.mixing)
 
 
@@ -97,36 +109,45 @@ def _lean(attribute: AttributeAudit) -> str:
 
 
 def _effect(attribute: AttributeAudit, effect: Effect, judged: bool) -> Iterator[Block]:
-    symbol = symbol_of(attribute)
+    q = symbol(numeric=attribute.numeric)
+    shares = {"suggested pairs": effect.cross_suggested, "accepted ones": effect.cross_accepted}
+    if plainly := [
+        crossing(links, found, {}, numeric=attribute.numeric)
+        for links, found in shares.items()
+        if found is not None
+    ]:
+        yield " ".join(plainly)
     text = (
-        f"If every suggestion were taken, {symbol} would go from {number(effect.q_before)} to "
+        f"If every suggestion were taken, {q} would go from {number(effect.q_before)} to "
         f"{number(effect.q_after)}"
     )
     if effect.modred is not None:
         text += f": suggested modred is {effect.modred:z.2f}, where above 0 means less segregated"
-    yield f"{text}. Among the suggested pairs alone, {symbol} is {number(effect.q_suggested)}."
+    yield f"{text}. Among the suggested pairs alone, {q} is {number(effect.q_suggested)}."
     if judged:
-        text = f"Among the suggestions that became links, {symbol} is {number(effect.q_accepted)}."
+        text = f"Among the suggestions that became links, {q} is {number(effect.q_accepted)}."
+        if effect.q_accepted is None:
+            text = "Too little evidence: too few suggestions became links to measure them."
         if effect.accepted_modred.value is not None:
             text += (
-                f" Accepted modred is {effect.accepted_modred.text()}; 0 means as segregated as "
+                f" Accepted modred is {interval(effect.accepted_modred)}; 0 means as segregated as "
                 "before, 1 as mixed as chance."
             )
         yield text
     else:
         yield "Lists can look mixed while the accepted links are not. --formed measures those."
     if not attribute.differs_from_chance:
-        yield NO_RATIO.format(symbol)
+        yield NO_RATIO.format(q)
     elif effect.q_before is not None and abs(effect.q_before) < NEAR_ZERO:
-        yield f"Both modreds divide by a {symbol} near zero here, so go by the values of {symbol}."
+        yield f"Both modreds divide by a {q} near zero here, so go by the values of {q}."
     width = 4 if judged else 3
-    yield Table(
-        ["Group", "People", "Lists a member is in", "Recall"][:width],
-        [
-            [g.name, f"{g.people:,}", g.exposure.text(".1f"), g.recall.text(".1%")][:width]
+    if len(effect.groups) > 1:
+        rows = [
+            [g.name, f"{g.people:,}", interval(g.exposure, ".1f"), interval(g.recall, ".1%", "-")]
             for g in effect.groups
-        ],
-    )
+        ]
+        head = [attribute.name, "People", "Lists a member is in", "Recall"]
+        yield Table(head[:width], [row[:width] for row in rows])
     yield from _matrix("Suggestions, % of each row", attribute.cells, effect.mixing)
     yield from _parity(effect.mixed_pairs, effect.subgroup_pairs, judged)
 
@@ -156,6 +177,6 @@ def _matrix(title: str, names: list[str], matrix: Matrix) -> Iterator[Table]:
     if len(names) > _MOST_NAMED_COLUMNS:
         columns = [f"#{at}" for at in range(1, len(names) + 1)]
         names = [f"{column} {name}" for column, name in zip(columns, names, strict=True)]
-    if names:
-        rows = [[cell(share, ".0%").removesuffix("%") for share in row] for row in matrix]
+    if len(names) > 1:
+        rows = [[share(part).removesuffix("%") for part in row] for row in matrix]
         yield Table([title, *columns], [[n, *row] for n, row in zip(names, rows, strict=True)])

@@ -5,12 +5,15 @@ Places are percentages of a chart's box. Nothing is scaled, so text is legible o
 
 import math
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import zip_longest
 from typing import NamedTuple, Self
 
 from matplotlib.ticker import MaxNLocator
 
-from unbubble.jobs.results.summary import AttributeFigures, Estimate, Figure, Summary
+from unbubble.jobs.results.summary import AttributeFigures, Estimate, Figure, Price, Summary
+from unbubble.jobs.statistics.small_counts import UNDECLARED
+
+_FEWEST_TO_COMPARE = 100
 
 
 class Axis(NamedTuple):
@@ -34,6 +37,9 @@ class Axis(NamedTuple):
     def y(self, value: float) -> str:
         return f"{100 * (1 - self._place(value)):.2f}%"
 
+    def holds(self, value: float) -> bool:
+        return self.ticks[0] <= value <= self.ticks[-1]
+
     def label(self, tick: float) -> str:
         """Write a tick with as many decimals as the step needs.
 
@@ -48,34 +54,46 @@ class Axis(NamedTuple):
         return (value - self.ticks[0]) / (self.ticks[-1] - self.ticks[0])
 
 
+class Point(NamedTuple):
+    accepted_modred: float
+    recall: float
+    price: Price | None
+    """Its row of the price list. The first release's records have none."""
+
+
 class Curve(NamedTuple):
     across: Axis
     up: Axis
-    points: list[tuple[float, float]]
+    points: list[Point]
     floor: float
     """The recall at which the accuracy budget is spent."""
 
     @classmethod
     def of(cls, summary: Summary, figures: AttributeFigures) -> Self | None:
-        """Lay out recall against accepted modred, or return None if either was not measured."""
+        """Lay out recall against accepted modred, or return None if there is nothing to compare."""
         plain, chosen = summary.plain_recall.value, figures.accepted_modred
-        if plain is None or chosen.value is None:
+        if plain is None or chosen.value is None or summary.fairness == "off":
             return None
         points = [
-            (point.accepted_modred, point.recall)
-            for point in figures.curve
+            Point(point.accepted_modred, point.recall, price)
+            for point, price in zip_longest(figures.curve, summary.prices[: len(figures.curve)])
             if point.accepted_modred is not None and point.recall is not None
         ]
-        floor = plain * (1 - summary.max_accuracy_loss)
-        across = Axis.over([0, figures.target, chosen, *(x for x, _ in points)])
-        up = Axis.over([floor, plain, summary.recall, *(y for _, y in points)], percent=True)
-        return cls(across, up, points, floor)
+        floor, others = plain * (1 - summary.max_accuracy_loss), [x for x, _, _ in points]
+        others += [0, figures.plain_accepted_modred.value or 0]
+        # A far target would crowd every point into a corner.
+        if figures.target <= 2 * max(*others, chosen.high or 0):
+            others.append(figures.target)
+        up = Axis.over([floor, plain, summary.recall, *(y for _, y, _ in points)], percent=True)
+        return cls(Axis.over([chosen, *others]), up, points, floor)
 
-    @property
-    def segments(self) -> list[tuple[tuple[float, float], tuple[float, float]]]:
-        return list(pairwise(self.points))
+
+def shows_groups(summary: Summary, figures: AttributeFigures) -> bool:
+    """Say whether there are groups to compare, and enough people to compare them on."""
+    named = [name for name in figures.mixing.groups if name != UNDECLARED]
+    return len(named) > 1 and (summary.rehearsed or summary.people >= _FEWEST_TO_COMPARE)
 
 
 def shade(share: float) -> str:
-    """Return a blue on which dark text stays readable. The root keeps small shares visible."""
-    return f"hsl(205 75% {98 - 43 * math.sqrt(share):.0f}%)"
+    """Return how much colour a cell gets. The root keeps small shares visible."""
+    return f"{100 * math.sqrt(share):.0f}%"

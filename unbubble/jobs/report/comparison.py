@@ -9,7 +9,7 @@ import numpy as np
 
 from unbubble.algorithms.measures.parity import Gaps
 from unbubble.jobs.report import plots
-from unbubble.jobs.report.wording import NEAR_ZERO, Block, Table, cell
+from unbubble.jobs.report.words import NEAR_ZERO, Block, Table, cell, form_of, of_100
 from unbubble.jobs.results.comparison import Comparison, Row, Spread
 
 if TYPE_CHECKING:
@@ -103,14 +103,24 @@ class Evaluation(Comparison):
 
     def _link_tables(self, name: str) -> Iterator[Block]:
         _, before, after, ratio = _KEYS[self.protocol]
-        main = []
-        for row in self.rows:
+        crossed = "cross_predicted" if self.protocol == "paper" else "cross_accepted"
+        today, main = self.rows[0].attributes[name].get("cross_today", Spread()).mean, []
+        crossings = [row.attributes[name].get(crossed, Spread()).mean for row in self.rows]
+        form = form_of([today, *crossings])
+        for row, crossing in zip(self.rows, crossings, strict=True):
             found = row.attributes[name]
-            values = [cell(found[q].mean, "z.4f") for q in (before, after)]
+            values = [
+                of_100(crossing, form),
+                *(cell(found[q].mean, ".4f") for q in (before, after)),
+            ]
             main.append([row.name, *self._accuracy(row), *values, found[ratio].text(2)])
-        keys = [*(() if self.protocol == "replay" else self.rows[0].accuracy), before, after, ratio]
-        yield Table([f"By {name}", *map(self._title, keys)], main)
-        if abs(self.rows[0].attributes[name][before].mean or 0) < NEAR_ZERO:
+        accuracy = () if self.protocol == "replay" else self.rows[0].accuracy
+        across = f"Of 100 new links,\nbetween groups\n(today {of_100(today, form)})"
+        head = [*map(self._title, accuracy), across, *map(self._title, (before, after, ratio))]
+        yield Table([f"By {name}", *head], main)
+        if all(row.attributes[name][after].mean is None for row in self.rows):
+            yield "Too little evidence: too few hidden links were found to measure segregation on."
+        elif abs(self.rows[0].attributes[name][before].mean or 0) < NEAR_ZERO:
             yield "The last column divides by a Q near zero here, so go by the values of Q."
         if self.protocol != "replay":
             yield "Lowest rate over highest (1 is parity), for mixed pairs / pairs of subgroups:"

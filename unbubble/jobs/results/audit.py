@@ -52,6 +52,9 @@ class Reach(Frozen):
 class Effect(Frozen):
     """What the suggestions do by one attribute. Some figures need the links that later formed."""
 
+    cross_suggested: Figure
+    cross_accepted: Figure
+    """As `AttributeAudit.cross_share`, of the suggested pairs and of those that became links."""
     q_before: Figure
     q_after: Figure
     modred: Figure
@@ -69,6 +72,10 @@ class AttributeAudit(Frozen):
     numeric: bool
     declared: int
     declined: int | None
+    cross_share: Figure
+    """The share of links that join different groups, or for a number different quartiles."""
+    cross_by_chance: Figure
+    """What links that ignored the groups would give. None for a number."""
     modularity: Figure
     """Q, or the assortativity coefficient r if the attribute is numeric."""
     differs_from_chance: bool

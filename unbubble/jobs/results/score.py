@@ -7,6 +7,12 @@ class PairFigures(Frozen):
     """Segregation by one protected attribute, on declared values."""
 
     name: str
+    numeric: bool = False
+    cross_today: Figure = None
+    cross_plain: Figure = None
+    cross_predicted: Figure = None
+    """The share that join different groups, or quartiles: of the graph's links, and of those
+    predicted without fairness and with it."""
     q_ref: Figure
     """An estimate, since the true links are not known. So is `modred`."""
     q_pred: Figure

@@ -4,8 +4,10 @@ import math
 
 import numpy as np
 
+from unbubble.algorithms.measures.crossing import across, counted
 from unbubble.algorithms.measures.segregation import Segregation
 from unbubble.graph import Edges
+from unbubble.graph.attribute import Attribute
 from unbubble.jobs.results.summary import Estimate
 from unbubble.jobs.statistics.small_counts import ReportedGroups, enough
 
@@ -30,6 +32,12 @@ def share(hits: float, total: float, repeats: int) -> Estimate:
 def recall(found: float, to_find: float, repeats: int) -> Estimate:
     """Return the share of links found, unless there were too few to show."""
     return share(found, to_find, repeats) if enough(to_find / repeats) else Estimate()
+
+
+def cross_share(attribute: Attribute, pairs: Edges) -> float | None:
+    """Return the share of pairs that join different groups, or quartiles, unless they are few."""
+    known = counted(attribute, pairs)
+    return across(attribute, known).size / known.size if enough(known.size) else None
 
 
 def exposure(reported: ReportedGroups, pairs: Edges) -> list[Estimate]:

@@ -16,6 +16,7 @@ FEWEST_PEOPLE = 10
 FEWEST_PAIRS = 5
 MOST_GROUPS = 20
 OTHERS, UNDECLARED = "(smaller groups)", "(undeclared)"
+_ROUNDED = 0.01
 
 
 def enough(pairs: Any) -> Any:
@@ -26,6 +27,15 @@ def enough(pairs: Any) -> Any:
 def few(people: float) -> bool:
     """Say whether there are some people, and few enough to be picked out."""
     return 0 < people < FEWEST_PEOPLE
+
+
+def head_count(people: int, among: int) -> int | None:
+    """Return how many of some people are so. None is a few, and all but a few count as all.
+
+    >>> [head_count(people, 100) for people in (0, 3, 50, 97)]
+    [0, None, 50, 100]
+    """
+    return None if few(people) else among if few(among - people) else people
 
 
 def name_values(holders: dict[str, int]) -> str:
@@ -125,8 +135,19 @@ class ReportedGroups:
     def mixing(self, pairs: Edges, *, both_ways: bool = False) -> list[list[float | None]]:
         """Return the share of each set's pairs that end in each set; None for a small count."""
         counts = self.count(pairs, both_ways=both_ways)
-        # Shares are of what is shown, or a hidden count would follow from the rest of its row.
-        counts = counts * enough(counts)
-        if both_ways:
-            counts += np.diag(counts.diagonal())
-        return [[float(n / row.sum()) if n else None for n in row] for row in counts]
+        ends = counts + np.diag(counts.diagonal()) * both_ways
+        return list(map(_shares, ends, enough(counts)))
+
+
+def _shares(counts: np.ndarray, shown: np.ndarray) -> list[float | None]:
+    """Return shares of the whole row, such that a few withheld pairs do not follow from the rest.
+
+    A long row is rounded to hide them, and a short one has its smallest other cell withheld too.
+    """
+    shares = counts / max(total := counts.sum(), 1)
+    if (rest := counts[~shown].sum()) and not enough(rest):
+        if enough(total * _ROUNDED):
+            shares = np.minimum(np.round(shares, 2), 1 - _ROUNDED)
+        else:
+            shown[np.where(shown, counts, total).argmin()] = False
+    return [float(share) if told else None for share, told in zip(shares, shown, strict=True)]

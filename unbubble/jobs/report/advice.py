@@ -1,0 +1,85 @@
+"""What to do about a run: the recommended settings, or where else to turn if none would help."""
+
+import json
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from unbubble.jobs.report.verdict import would_cross
+from unbubble.jobs.report.words import counted, form_of, of_100
+from unbubble.jobs.results.summary import AttributeFigures, Price, Summary
+
+_MORE_EVIDENCE = "name any shared groups or other contact in `memberships` or `signals`"
+_RARE, _MOSTLY_UNSEEN = 0.1, 0.5
+
+
+class Offer(NamedTuple):
+    lead: str
+    lines: list[str]
+    """The lines of config that differ from this run's."""
+    text: str
+
+
+def config_lines(settings: Mapping[str, Any]) -> list[str]:
+    """Write settings as the lines of a job's table.
+
+    >>> config_lines({"fairness": "off", "target_modred": {"home town": 0.5}})
+    ['fairness = "off"', 'target_modred = { "home town" = 0.5 }']
+    """
+    return [f"{name} = {_inline(value)}" for name, value in settings.items()]
+
+
+def _inline(value: object) -> str:
+    if isinstance(value, Mapping):
+        return f"{{ {', '.join(f'{_inline(k)} = {_inline(v)}' for k, v in value.items())} }}"
+    return json.dumps(value, ensure_ascii=False)
+
+
+def offers(summary: Summary) -> Iterator[Offer]:
+    """Yield the recommended row of the price list, and the next that surely mixes more than it."""
+    if not (prices := summary.prices):
+        return
+    best = next(at for at, price in enumerate(prices) if price.recommended)
+    current = next(at for at, price in enumerate(prices) if price.current)
+    if best == current:
+        yield Offer("Recommended: keep these settings", [], "")
+    else:
+        lead = f"Recommended: spend {'less' if best < current else 'more'}"
+        yield _offer(lead, summary, prices[best], prices[current])
+    for price in prices[max(best, current) + 1 :]:
+        pairs = zip(price.attributes, prices[best].attributes, strict=True)
+        if any((a.gained.low or 0) > max(b.gained.value or 0, 0) for a, b in pairs):
+            yield _offer("For more mixing", summary, price, prices[current])
+            return
+
+
+def _offer(lead: str, summary: Summary, price: Price, current: Price) -> Offer:
+    several, loss = len(summary.attributes) > 1, price.accuracy_loss.value or 0
+    sentences = [
+        would_cross(figures, bought.crossing)
+        + f" by {figures.name}" * (several and not figures.numeric)
+        for figures, bought in zip(summary.attributes, price.attributes, strict=True)
+        if bought.crossing.value is not None and bought.bound not in ("no evidence", "poor value")
+    ]
+    amount = f"{of_100(loss, form_of([loss]))} of every 100" if loss > 0 else "no"
+    changes = {k: value for k, value in price.settings.items() if current.settings.get(k) != value}
+    text = ". ".join([*sentences, f"That would cost {amount} accepted suggestions."])
+    return Offer(lead, config_lines(changes), text)
+
+
+def dead_end(figures: AttributeFigures) -> str:
+    """Say why no setting buys mixing, and what might. Empty where some setting does."""
+    found = figures.cross_hits
+    if figures.bound != "poor value" or not found.hits:
+        return ""
+    ceiling = found.ceiling or 0
+    if ceiling < _RARE * found.hits:
+        return (
+            "People here seldom link across groups, whatever they are shown. Beside "
+            f"{counted(found.hits, 'hit')}, a ranking that knew the future would find "
+            f"{counted(found.ceiling, 'hit')} between groups. The application must first give them "
+            f"occasion to meet; then {_MORE_EVIDENCE}."
+        )
+    text = "Links do form between groups, but the graph gives little sign of which."
+    if (found.candidate_ceiling or 0) < _MOSTLY_UNSEEN * ceiling:
+        text += " Most of them were not even among the candidates."
+    return f"{text} To give the predictor more to go by, {_MORE_EVIDENCE}."
