@@ -17,6 +17,7 @@ from unbubble.algorithms.predictors.base import Examples, LinkPredictor
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
 from unbubble.jobs.results.score import PairFigures, ScoreSummary
+from unbubble.jobs.statistics.estimates import cross_share
 from unbubble.jobs.suggest.fitting import reranker_of
 from unbubble.jobs.suggest.groups import infer_groups
 from unbubble.runtime.progress import step
@@ -147,6 +148,10 @@ def _figures(scored: ScoredPairs, decision: Decision, index: int) -> PairFigures
     predicted = scored.segregation(attribute, decision.predicted).value
     return PairFigures(
         name=attribute.name,
+        numeric=attribute.numeric,
+        cross_today=cross_share(attribute, scored.graph.edges),
+        cross_plain=cross_share(attribute, scored.pairs.take(scored.plain)),
+        cross_predicted=cross_share(attribute, scored.pairs.take(decision.predicted)),
         q_ref=reference.value,
         q_pred=predicted,
         modred=reference.modred(predicted),

@@ -39,8 +39,7 @@ def best_alternative(alternatives: Sequence[str], trials: Sequence[Trial], k: in
         found = _hits(trial, rows, trial.pool.targets[rows, :k])
         own += found.sum()
         for at in racing:
-            work = partial(make_predictor(names[at]).fit(trial.pool.graph).block, Quota.top(k))
-            gaps = _hits(trial, rows, map_blocks(work, trial.pool.people[rows])[0]) - found
+            gaps = hits_of(names[at], trial, rows, k) - found
             leads[at] += gaps.sum()
             variances[at] += whole.ends_of_a_link * np.square(gaps).sum()
         if own >= _FEWEST_HITS:
@@ -63,6 +62,12 @@ def _rounds(trials: Sequence[Trial]) -> Iterator[tuple[Trial, np.ndarray]]:
             for share in (_FIRST_ROUND, 1)
         )
         yield from ((trial, seeking[part]) for part in (first, all_asked & ~first) if part.any())
+
+
+def hits_of(predictor: str, trial: Trial, rows: np.ndarray, k: int) -> np.ndarray:
+    """Return the hits that a plain predictor's lists would have, for these rows of a trial."""
+    work = partial(make_predictor(predictor).fit(trial.pool.graph).block, Quota.top(k))
+    return _hits(trial, rows, map_blocks(work, trial.pool.people[rows])[0])
 
 
 def _hits(trial: Trial, rows: np.ndarray, targets: np.ndarray) -> np.ndarray:

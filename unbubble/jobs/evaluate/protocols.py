@@ -19,6 +19,7 @@ from unbubble.jobs.audit import audit
 from unbubble.jobs.evaluate.methods import remembering, with_method
 from unbubble.jobs.results import audit as findings
 from unbubble.jobs.score import predict
+from unbubble.jobs.statistics.estimates import cross_share
 from unbubble.jobs.statistics.small_counts import ReportedGroups
 from unbubble.jobs.suggest import recommend
 from unbubble.jobs.suggest.fitting import reranker_of
@@ -71,6 +72,8 @@ def judge_lists(
         effect = attribute.suggestions
         assert effect is not None
         attributes[attribute.name] = {
+            "cross_today": attribute.cross_share,
+            "cross_accepted": effect.cross_accepted,
             "q_today": effect.q_before,
             "q_accepted": effect.q_accepted,
             "accepted_modred": effect.accepted_modred.value,
@@ -134,7 +137,13 @@ def _judge_pairs(
         parity(groups, pairs, predicted, labels, directed=graph.directed)
         for groups in (attribute, ReportedGroups.of(attribute).pooled(attribute))
     )
-    figures = {"q_ref": q_ref.value, "q_pred": q_pred.value, "modred": q_ref.modred(q_pred.value)}
+    figures: Figures = {
+        "q_ref": q_ref.value,
+        "q_pred": q_pred.value,
+        "modred": q_ref.modred(q_pred.value),
+    }
+    figures["cross_today"] = cross_share(attribute, graph.edges)
+    figures["cross_predicted"] = cross_share(attribute, pairs.take(predicted))
     return figures | _gaps(mixed.mixed, subgroups.subgroups)
 
 

@@ -19,18 +19,14 @@ from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.graph.attribute import Attribute
 from unbubble.jobs.evaluate.methods import remembering, with_method
 from unbubble.jobs.evaluate.protocols import Figures, Measured, label_of
+from unbubble.jobs.statistics.baselines import BASELINES
+from unbubble.jobs.statistics.estimates import cross_share
 from unbubble.jobs.statistics.small_counts import enough
 from unbubble.jobs.suggest import recommend
 from unbubble.runtime.progress import step
 from unbubble.settings import Settings
 
 SHARES = np.array([0.90, 0.92, 0.94, 0.96, 0.98])
-BASELINES = {
-    "adamic-adar": "adamic-adar",
-    "popular": "preferential-attachment",
-    "recently-popular": "recently-popular",
-    "recent-adamic-adar": "recent-adamic-adar",
-}
 
 
 @dataclass
@@ -91,6 +87,13 @@ def _segregation(graph: Graph, attribute: Attribute, hits: Edges) -> Figures:
     """Compare the links that were hit, at all cuts together, with the graph at the first cut."""
     attribute = attribute.declared_only()
     today = segregation_of(graph, attribute)
-    accepted = Accepted.of(graph, hits).segregation(attribute)
+    formed = Accepted.of(graph, hits)
+    accepted = formed.segregation(attribute)
     q = accepted.value if enough(accepted.links) else np.nan
-    return {"q_today": today.value, "q_accepted": q, "accepted_modred": today.modred(q)}
+    return {
+        "cross_today": cross_share(attribute, graph.edges),
+        "cross_accepted": cross_share(attribute, formed.links),
+        "q_today": today.value,
+        "q_accepted": q,
+        "accepted_modred": today.modred(q),
+    }

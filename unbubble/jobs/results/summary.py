@@ -26,6 +26,7 @@ class Estimate(Frozen):
     high: Figure = None
 
     def text(self, form: str = ".2f") -> str:
+        form = f"z{form}"
         if self.value is None or self.low is None or self.high is None:
             return "not defined" if self.value is None else format(self.value, form)
         return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"

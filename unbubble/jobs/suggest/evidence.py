@@ -15,7 +15,8 @@ from unbubble.algorithms.holdout.trials import FEWEST_ACCEPTED, FEWEST_HITS, Out
 from unbubble.algorithms.measures.crossing import across, counted, distances
 from unbubble.algorithms.measures.segregation import Segregation
 from unbubble.graph.attribute import Attribute
-from unbubble.jobs.results.summary import Estimate
+from unbubble.jobs.results.summary import Estimate, Replay
+from unbubble.jobs.statistics.baselines import against_baselines
 from unbubble.jobs.statistics.estimates import around, as_modred, share
 from unbubble.jobs.statistics.small_counts import enough
 
@@ -39,6 +40,7 @@ class Evidence:
     """A tenth of the graph's links, as a multiple of the hidden links measured on."""
     enough: bool
     """False when too few hidden links were found to tune on, or to judge fairness by."""
+    replay: Replay | None = None
 
     @classmethod
     def gather(cls, rehearsal: Rehearsal, reranker: Reranker, choices: list[Reranker]) -> Self:
@@ -54,7 +56,8 @@ class Evidence:
             measured = (hidden.sum() + 1) / (graph.ends_of_a_link * graph.edges.size + 1)
         else:
             measured *= len(trials[0].pool.people) / graph.n
-        return cls(plain, fair, played, hidden, ceilings, HIDDEN_SHARE / measured, rehearsal.enough)
+        future, replay = HIDDEN_SHARE / measured, against_baselines(trials, fair, plain, k)
+        return cls(plain, fair, played, hidden, ceilings, future, rehearsal.enough, replay)
 
     def recall(self, outcome: Outcome) -> Estimate:
         if (hidden := self.hidden.sum()) < FEWEST_HITS:
@@ -65,6 +68,7 @@ class Evidence:
         return {
             "rehearsed": bool(self.enough),
             "on_history": self.plain.graph.events is not None,
+            "replay": self.replay,
             "recall": self.recall(self.fair),
             "plain_recall": self.recall(self.plain),
             "accuracy_loss": around(*self.fair.loss(self.plain)) if self.enough else Estimate(),
