@@ -55,7 +55,8 @@ class Outcomes(NamedTuple):
             return None
         ranks = (record.get(f"real_{what}_by_rank", []) for what in ("offered", "accepted"))
         kinds = {"same": "Same group", "cross": "Different groups"}
-        uptake = partial(Uptake.of, directed=json.loads(record["settings"]).get("directed", False))
+        settings = json.loads(record.get("settings", "{}"))
+        uptake = partial(Uptake.of, directed=settings.get("directed", False))
         told = enough(record["real_accepted"])
         same, cross = (record.get(f"real_accepted_{kind}") for kind in kinds)
         return cls(
@@ -79,7 +80,8 @@ class Outcomes(NamedTuple):
     def lines(self) -> list[str]:
         text = (
             f"Of the previous run's {counted(self.suggested, 'suggestion')}, {self.accepted:,} "
-            f"({self.rate:.1%}) had become {'a link' if self.accepted == 1 else 'links'}."
+            f"({cell(self.rate, '.2%' if self.rate < 0.1 else '.1%')}) had become "
+            f"{'a link' if self.accepted == 1 else 'links'}."
         )
         if self.crossing is not None:
             crossing = of_100(self.crossing, form_of([self.crossing]))
