@@ -43,7 +43,9 @@ def offers(summary: Summary) -> Iterator[Offer]:
     if best == current:
         yield Offer("Recommended: keep these settings", [], "")
     else:
-        lead = f"Recommended: spend {'less' if best < current else 'more'}"
+        lead = "Recommended: spend " + (
+            "less, as the rest buys little" if best < current else "more"
+        )
         yield _offer(lead, summary, prices[best], prices[current])
     for price in prices[max(best, current) + 1 :]:
         pairs = zip(price.attributes, prices[best].attributes, strict=True)
@@ -66,10 +68,10 @@ def _offer(lead: str, summary: Summary, price: Price, current: Price) -> Offer:
     return Offer(lead, config_lines(changes), text)
 
 
-def dead_end(figures: AttributeFigures) -> str:
+def dead_end(summary: Summary, figures: AttributeFigures) -> str:
     """Say why no setting buys mixing, and what might. Empty where some setting does."""
     found = figures.cross_hits
-    if figures.bound != "poor value" or not found.hits:
+    if not found.hits or not _buys_nothing(summary, figures):
         return ""
     ceiling = found.ceiling or 0
     if ceiling < _RARE * found.hits:
@@ -83,3 +85,16 @@ def dead_end(figures: AttributeFigures) -> str:
     if (found.candidate_ceiling or 0) < _MOSTLY_UNSEEN * ceiling:
         text += " Most of them were not even among the candidates."
     return f"{text} To give the predictor more to go by, {_MORE_EVIDENCE}."
+
+
+def _buys_nothing(summary: Summary, figures: AttributeFigures) -> bool:
+    """Say whether tuning found so, or stopped short with no row that surely gains."""
+    if figures.bound not in ("accuracy budget", "no room") or not summary.prices:
+        return figures.bound == "poor value"
+    plain = figures.plain_accepted_modred.value or 0
+    return not any(
+        (bought.gained.low or 0) > 0 or (bought.accepted_modred.low or plain) > plain
+        for price in summary.prices
+        for bought in price.attributes
+        if bought.name == figures.name
+    )

@@ -139,7 +139,7 @@ def _environment() -> Environment:
 
 def _with_code(text: str) -> Markup:
     """Set what a sentence has in backticks as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def write_report(subject: Subject, path: Path) -> list[str]:

@@ -55,7 +55,7 @@ def decision(summary: Summary) -> Iterator[str]:
     for figures, line in zip(summary.attributes, verdicts(summary), strict=False):
         yield line
         yield from (f"Caution: {text}" for text in verdict.judge(summary, figures).cautions)
-        yield advice.dead_end(figures)
+        yield advice.dead_end(summary, figures)
     if len(summary.attributes) != 1:
         yield verdict.cost(summary)
     for lead, lines, text in advice.offers(summary):
