@@ -113,6 +113,9 @@ def test_a_school_ends_less_segregated_than_under_adamic_adar():
     )
     assert ours < theirs < theirs_reluctant
     assert ours < ours_reluctant < theirs_reluctant
+    ends = (found["scenarios"][0][system][-1] for system in ("adamic_adar", "unbubble"))
+    theirs, ours = (end["cross_share"]["year"] for end in ends)
+    assert 0 < theirs < ours < 1
 
 
 def test_the_table_and_plot_take_several_attributes(tmp_path):

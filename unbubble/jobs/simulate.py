@@ -13,6 +13,7 @@ from unbubble.algorithms.simulation.acceptance import MODELS, Acceptance
 from unbubble.algorithms.simulation.audience import Audience
 from unbubble.graph import Edges, Graph
 from unbubble.jobs.results.simulation import RotationEffect, Round, Scenario, Simulation
+from unbubble.jobs.statistics.estimates import cross_share
 from unbubble.jobs.suggest import Recommendation, recommend, rerank, score
 from unbubble.runtime.progress import step, track
 from unbubble.settings import Settings
@@ -125,4 +126,6 @@ def _linked(graph: Graph, accepted: Edges) -> Graph:
 
 def _measured(number: int, graph: Graph, start: Graph) -> Round:
     values = {a.name: segregation_of(graph, a.declared_only()).value for a in graph.protected}
-    return Round(round=number, accepted=graph.edges.size - start.edges.size, modularity=values)
+    new = graph.edges.take(~start.outgoing.contains(*graph.edges[:2]))
+    shares = {a.name: cross_share(a.declared_only(), new) for a in graph.protected}
+    return Round(round=number, accepted=new.size, modularity=values, cross_share=shares)

@@ -19,7 +19,7 @@ from unbubble.connector.neo4j.lease import Lease
 from unbubble.connector.neo4j.runs import last_run
 from unbubble.graph import NO_EDGES, Edges, Graph
 from unbubble.jobs.nightly.observation import Observation
-from unbubble.jobs.report.words import counted
+from unbubble.jobs.report.history import Seen
 from unbubble.runtime.progress import step
 from unbubble.settings.config import Job
 
@@ -74,21 +74,8 @@ class Rotation(Observation):
             seen.save_page(lease, self.job, self.people, *collected)
 
     def lines(self) -> list[str]:
-        figures, lines = self.figures, []
-        if figures.get("real_impressions"):
-            lines.append(
-                f"{counted(figures['real_impressions'], 'impression')} led to "
-                f"{counted(figures['real_accepted_seen'], 'accepted suggestion')} "
-                f"({figures['real_acceptance_per_impression']:.2%})."
-            )
-        if figures.get("rotation_discounted"):
-            source = "learned from this job" if figures["rotation_learned"] else "the default"
-            lines.append(
-                f"Rotation discounts {counted(figures['rotation_discounted'], 'suggestion')} by a "
-                f"factor of {figures['rotation_discount']:g} for each time seen ({source}), and "
-                f"rests {figures['rotation_resting']:,} of them."
-            )
-        return lines
+        found = Seen.of(self.figures)
+        return found.lines() if found else []
 
 
 def with_discounts(database: Database, name: str, job: Job, graph: Graph, key: int | str) -> Graph:

@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from unbubble.jobs.report import plots
-from unbubble.jobs.report.wording import Block, Table, cell
-from unbubble.jobs.report.words import counted
+from unbubble.jobs.report.words import Block, Table, cell, counted, crossing
 from unbubble.jobs.results.simulation import RotationEffect, Round, Scenario, Simulation
 
 
@@ -19,9 +18,11 @@ def describe_simulation(simulation: Simulation) -> Iterator[Block]:
     )
     for scenario in simulation.scenarios:
         yield f"{_title(scenario)}:"
+        yield from _mixing(simulation, scenario.unbubble, "with Adamic-Adar", scenario.adamic_adar)
         yield _table(simulation, _systems(scenario))
     rotation = simulation.rotation
     yield f"Unbubble with and without rotation, in the first scenario. {rotation.statement}"
+    yield from _mixing(simulation, rotation.on, "without rotation", rotation.off)
     yield _table(simulation, _rotations(rotation))
     yield (
         f"{_gain(rotation)} Its discount at the end is {rotation.discount:g}, "
@@ -47,7 +48,7 @@ def plot_simulation(simulation: Simulation, path: Path | str) -> None:
         for index, (system, history) in enumerate(_systems(scenario).items()):
             axes.plot(
                 np.array([step.modularity[name] for step in history], float),
-                label=f"{system}: {history[-1].accepted:,} new links",
+                label=f"{system}: {counted(history[-1].accepted, 'new link')}",
                 markevery=max(1, len(history) // 15),
                 **plots.series(1 - index),
             )
@@ -56,7 +57,7 @@ def plot_simulation(simulation: Simulation, path: Path | str) -> None:
     for index, (system, history) in enumerate(_rotations(simulation.rotation).items()):
         grid[0, -1].plot(
             [step.accepted for step in history],
-            label=f"{system}: {history[-1].accepted:,} new links",
+            label=f"{system}: {counted(history[-1].accepted, 'new link')}",
             markevery=max(1, len(history) // 15),
             **plots.series(3 - index),
         )
@@ -86,6 +87,15 @@ def _gain(rotation: RotationEffect) -> str:
         return "Rotation leaves the number of new links as it is."
     share = f" ({on / off - 1:+.1%})" if off else ""
     return f"Rotation {'gains' if on > off else 'costs'} {counted(abs(on - off), 'link')}{share}."
+
+
+def _mixing(
+    simulation: Simulation, ours: list[Round], case: str, theirs: list[Round]
+) -> Iterator[str]:
+    for name, found in ours[-1].cross_share.items():
+        if found is not None:
+            others, numeric = {case: theirs[-1].cross_share[name]}, name in simulation.numeric
+            yield f"By {name}: {crossing('new links', found, others, numeric=numeric)}"
 
 
 def _table(simulation: Simulation, systems: dict[str, list[Round]]) -> Table:

@@ -9,6 +9,8 @@ class Round(Frozen):
     """The new links so far."""
     modularity: dict[str, Figure]
     """Q, or r, for each protected attribute."""
+    cross_share: dict[str, Figure]
+    """For each, the share of the new links that join different groups, or quartiles."""
 
 
 class Scenario(Frozen):
