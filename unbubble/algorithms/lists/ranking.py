@@ -31,6 +31,7 @@ def rank_in_full(
     plain = top.padded(graph, 0)
     control = np.flatnonzero([] if graph.control is None else graph.control)
     lists = reranker.rank(pool.pinned(control, plain.targets[control]) if len(control) else pool)
+    vars(pool).pop("costs", None)  # They are a sixth of a run's memory, and have served.
     # Without re-ranking, the tables are still views of the pool's.
     lists = Lists(*(np.require(table, requirements="O") for table in lists))
     padded = ~lists.filled
