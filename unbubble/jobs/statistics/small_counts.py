@@ -11,6 +11,7 @@ import numpy as np
 
 from unbubble.graph import Edges
 from unbubble.graph.attribute import UNKNOWN, Attribute
+from unbubble.graph.tables import tally
 
 FEWEST_PEOPLE = 10
 FEWEST_PAIRS = 5
@@ -129,7 +130,7 @@ class ReportedGroups:
         """Count the pairs from each set (rows) to each, or with `both_ways` between the two."""
         size = len(self.names) + 1
         flat = self.codes[pairs.sources] * size + self.codes[pairs.targets]
-        counts = np.bincount(flat, minlength=size**2).reshape(size, size)[:-1, :-1]
+        counts = tally(flat, size**2).reshape(size, size)[:-1, :-1]
         return counts + counts.T - np.diag(counts.diagonal()) if both_ways else counts
 
     def mixing(self, pairs: Edges, *, both_ways: bool = False) -> list[list[float | None]]:
