@@ -27,9 +27,9 @@ _THIN_COVERAGE, _DOMINANT, _MOST_NAMED = 0.8, 0.95, 3
 # An interval with no more than this share above 0 leans clearly one way.
 _SLIVER = 0.15
 STOPS = {
-    "no evidence": "Nothing was spent on it: there is too little evidence to act on.",
+    "no evidence": "Nothing was spent on mixing: there is too little evidence to act on.",
     "poor value": (
-        "Nothing was spent on it: a tenth of the accepted suggestions would buy next to nothing."
+        "Nothing was spent on mixing: a tenth of the accepted suggestions would buy next to none."
     ),
     "accuracy budget": "The accuracy budget stopped the re-ranking.",
     "no room": "Re-ranking ran out of likely links between groups that it could promote.",
@@ -74,7 +74,7 @@ def story(summary: Summary, figures: AttributeFigures) -> str:
         return STOPS["no evidence"]
     stop = STOPS[bound] if bound else f"The method {summary.fairness} is not tuned to a target."
     if bound == "target" and not figures.strength:
-        stop = "Nothing was spent on it: in tuning, new links were mixed enough as they came."
+        stop = "Nothing was spent on mixing: in tuning, new links were mixed enough as they came."
     if not bound or found.low is None or found.high is None or _little_today(figures):
         return stop
     target = "The target, links as mixed as chance,"
