@@ -14,7 +14,7 @@ from unbubble.algorithms.holdout.sample import cap_in_sample
 from unbubble.algorithms.lists.candidates import NOBODY
 from unbubble.algorithms.lists.pool import Lists, Pool
 from unbubble.runtime.blocks import map_rows
-from unbubble.runtime.kernels import kernel
+from unbubble.runtime.kernels import in_place, kernel
 from unbubble.runtime.prefetch import prefetch
 
 _BEND = 0.01
@@ -48,12 +48,15 @@ def match(pool: Pool, k: int, cap: int, strengths: np.ndarray | None = None) -> 
         terms = _Terms(pool.targets, pool.scores, np.empty((n, 0, width), "f4"), np.empty((n, 0)))
     else:
         terms = _Terms(pool.targets, pool.scores, pool.costs, strengths)
-    (order,) = map_rows(partial(_preferences, terms), np.arange(n), local=True)
+    column = np.int8 if width < 2**7 else np.int16
+    (order,) = map_rows(partial(_preferences, terms, column(NOBODY)), np.arange(n), local=True)
     if cap:
-        requests = _Requests(*(np.empty(n * k, kind) for kind in ("i2", "i8", "f8", "i8")))
+        number = np.int32 if n * k < 2**31 else np.int64
+        requests = _Requests(*(np.empty(n * k, kind) for kind in (column, number, "f8", number)))
         turns = pool.graph.locality_order if pool.sample is None else np.arange(n, dtype=np.int32)
         people = pool.graph.n
         _keep_matched(terms, requests, order, turns, people, k, cap_in_sample(cap, n / people))
+        del requests
     return Lists(*map_rows(partial(_gather, terms, order, k), np.arange(n), local=True))
 
 
@@ -64,7 +67,7 @@ def worth(penalty: np.ndarray) -> np.ndarray:
     return (rest + np.sqrt(rest * rest + _BEND)) / (1 + np.sqrt(1 + _BEND))
 
 
-@kernel(inline="always")
+@in_place
 def _fair_score(
     scores: np.ndarray, costs: np.ndarray, strengths: np.ndarray, u: int, j: int
 ) -> float:
@@ -75,11 +78,11 @@ def _fair_score(
 
 
 @kernel
-def _preferences(terms: _Terms, people: np.ndarray) -> tuple[np.ndarray]:
+def _preferences(terms: _Terms, nobody: np.integer, people: np.ndarray) -> tuple[np.ndarray]:
     """Return the columns of each person's candidates, from the best fair score down."""
     targets, scores, costs, strengths = terms
     width = targets.shape[1]
-    fair, order = np.empty(width), np.full((len(people), width), NOBODY, np.int16)
+    fair, order = np.empty(width), np.full((len(people), width), nobody)
     for i, u in enumerate(people):
         for j in range(width):
             if targets[u, j] == NOBODY:
@@ -140,7 +143,7 @@ def _keep_matched(
         order[u, asked[u] :] = NOBODY
 
 
-@kernel
+@in_place
 def _make_heap(
     terms: _Terms, requests: _Requests, order: np.ndarray, latest: int, first: int, k: int, cap: int
 ) -> None:
@@ -153,12 +156,12 @@ def _make_heap(
         latest = earlier[latest]
 
 
-@kernel(inline="always")
+@in_place
 def _worse(value: float, request: int, other_value: float, other: int) -> bool:
     return (value < other_value) | ((value == other_value) & (request > other))
 
 
-@kernel
+@in_place
 def _sink(
     values: np.ndarray,
     holders: np.ndarray,
@@ -185,7 +188,8 @@ def _gather(
     terms: _Terms, order: np.ndarray, k: int, people: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     (targets, scores, costs, strengths), shape = terms, (len(people), k)
-    chosen, chances, fair = np.full(shape, NOBODY, np.int32), np.zeros(shape), np.zeros(shape)
+    chosen = np.full(shape, NOBODY, np.int32)
+    chances, fair = np.zeros(shape, scores.dtype), np.zeros(shape, scores.dtype)
     for i, u in enumerate(people):
         size = 0
         for place in range(order.shape[1]):

@@ -22,6 +22,8 @@ from unbubble.runtime.blocks import map_blocks, map_rows
 
 # A small graph is rehearsed several times over, or the noise in Q would exceed Q itself.
 _HIDDEN_WANTED, _MOST_FOLDS = 20_000, 8
+# A larger pool is most of a run's memory, and keeps its chances to seven digits.
+_MOST_DOUBLES = 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,8 +68,19 @@ def rehearse(splits: list[Split], predictor: LinkPredictor, reranker: Reranker) 
 
 
 def make_pool(scorer: Scorer, quota: Quota, calibration: Calibration) -> Pool:
-    pool = _calibrated(_raw_pool(scorer, quota), calibration)
+    if scorer.graph.n * quota.width <= _MOST_DOUBLES:
+        pool = _calibrated(_raw_pool(scorer, quota), calibration)
+    else:
+        work = partial(_rounded_chances, scorer, quota, calibration)
+        pool = Pool(scorer.graph, *map_rows(work, scorer.graph.locality_order))
     return discounted(pool, scorer, quota, calibration)
+
+
+def _rounded_chances(
+    scorer: Scorer, quota: Quota, calibration: Calibration, people: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    targets, scores = scorer.block(quota, people)
+    return targets, calibration(scores).astype(np.float32)
 
 
 def _raw_pool(scorer: Scorer, quota: Quota, sample: np.ndarray | None = None) -> Pool:
