@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import log_softmax, softmax
 
 from unbubble.algorithms.inference.base import Labels
 
@@ -68,6 +66,10 @@ class Calibration:
         tolls: np.ndarray,
     ) -> Self:
         """Fit to (features, people, classes). A weight is at least its floor, and pays its toll."""
+        # Loading these takes a quarter of a small run, and most runs infer nothing.
+        from scipy.optimize import minimize
+        from scipy.special import log_softmax
+
         count = len(features)
         if labels.numeric:
             unit = float(labels.values.std())
@@ -93,6 +95,8 @@ class Calibration:
         return cls(best[:count], start + best[count:], unit)
 
     def apply(self, features: Iterable[np.ndarray]) -> np.ndarray:
+        from scipy.special import softmax
+
         total = self.offsets
         for weight, feature in zip(self.weights, features, strict=True):
             total = total + weight * feature
