@@ -163,6 +163,15 @@ def test_nothing_is_spent_on_an_attribute_that_buys_nothing():
     assert both.attributes[1].strength == pytest.approx(other.attributes[0].strength, rel=0.2)
 
 
+@pytest.mark.parametrize("seed", [5, 9])
+def test_all_budgets_agree_on_what_is_poor_value(seed):
+    """These rehearsals are near the line, and the two budgets choose different caps."""
+    graph = datasets.load("polblogs", "leaning")
+    options = PLAIN | {"protected": "leaning", "seed": seed}
+    runs = (unbubble.suggest(graph, **options, max_accuracy_loss=x) for x in (0.02, 0.4))
+    assert len({run.summary.attributes[0].bound == "poor value" for run in runs}) == 1
+
+
 def test_nor_is_anything_spent_on_given_pairs():
     graph, sides = divided(), divided().protected[0].codes
     likely = unbubble.suggest(graph, **PLAIN, fairness="off").suggestions.pairs

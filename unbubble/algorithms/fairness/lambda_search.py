@@ -11,12 +11,13 @@ stops at the budget. Each stop is interpolated between two steps.
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from unbubble.algorithms.fairness.base import Goal
 from unbubble.algorithms.fairness.readings import Parameters, Reading, Readings
-from unbubble.algorithms.fairness.value import Offer, is_poor, step_from, steps
+from unbubble.algorithms.fairness.value import JUDGED_AT, Offer, is_poor, step_from, steps
 from unbubble.algorithms.holdout.trials import FEWEST_HITS
 from unbubble.algorithms.measures.crossing import share_across
 from unbubble.algorithms.measures.segregation import EVIDENCE_ERRORS
@@ -45,10 +46,7 @@ class LambdaSearch:
         above = readings.evident & ([q.value for q in readings.accepted] > goals)
         now = self._choose_cap(alone=not above.any())
         unmet, spent = above & (now.segregation > goals), False
-        poor = np.array(
-            [x and is_poor(self._offers(a)) for a, x in enumerate(unmet)],
-            bool,
-        )
+        poor = self._poor(unmet)
         if poor.any() and (poor == above).all():
             self._choose_cap(alone=True)
         unmet, steerable = unmet & ~poor, readings.evident & ~poor
@@ -70,6 +68,13 @@ class LambdaSearch:
         spent |= any(np.isfinite(ceilings).any() for ceilings in self.ceilings)
         bounds = bounds_of(readings.evident, poor, unmet, spent)
         return Parameters(self.cap, strengths, self.ceilings), bounds
+
+    def _poor(self, wanted: np.ndarray) -> np.ndarray:
+        """Judge these attributes under the cap of one fixed budget, so that all budgets agree."""
+        judge = LambdaSearch(self.readings, replace(self.goal, max_loss=JUDGED_AT))
+        if wanted.any():
+            judge._choose_cap(alone=False)
+        return np.array([x and is_poor(judge._offers(a)) for a, x in enumerate(wanted)], bool)
 
     def _offers(self, index: int) -> Iterator[Offer]:
         """Yield what ever higher lambdas would do for one attribute alone."""

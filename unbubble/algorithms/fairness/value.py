@@ -11,7 +11,7 @@ The budget plays no part, so a larger one never buys less than a smaller one.
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-_JUDGED_AT, _LEAST_CROSSING = 0.1, 0.01
+JUDGED_AT, _LEAST_CROSSING = 0.1, 0.01
 
 
 class Offer(NamedTuple):
@@ -45,13 +45,13 @@ def is_poor(offers: Iterable[Offer]) -> bool:
     False
     """
     start, loss, worth = next(offers := iter(offers)), 0.0, 0.0
-    rate = max(min(_LEAST_CROSSING / _JUDGED_AT, start.segregation), 1e-9)
+    rate = max(min(_LEAST_CROSSING / JUDGED_AT, start.segregation), 1e-9)
     for offer in offers:
         loss = 1 - offer.hits / max(start.hits, 1e-9)
         # The loss that the gain would justify.
         worth = (offer.crossing - start.crossing) / rate
-        if offer.reaches_target or worth >= max(loss, _JUDGED_AT):
+        if offer.reaches_target or worth >= max(loss, JUDGED_AT):
             return False
-        if loss >= _JUDGED_AT:
+        if loss >= JUDGED_AT:
             break
     return bool(worth < loss)

@@ -1,18 +1,18 @@
 """The figures that come from the rehearsal. They are stored with the model, and outlive its run."""
 
-import math
 from functools import partial
 from typing import Any
 
 from pydantic_core import to_jsonable_python
 
 from unbubble.algorithms.fairness.base import Reranker
-from unbubble.algorithms.measures.crossing import across, counted, distances
+from unbubble.algorithms.measures.crossing import across
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.model import Model
 from unbubble.graph import Graph
 from unbubble.graph.attribute import Attribute
-from unbubble.jobs.results.summary import CrossHits, Crossing, CurvePoint, Estimate, Price
+from unbubble.jobs.results.summary import CrossHits, Crossing, CurvePoint, Price
+from unbubble.jobs.statistics.crossing import crossing_today
 from unbubble.jobs.statistics.estimates import as_modred, recall
 from unbubble.jobs.statistics.small_counts import ReportedGroups, enough
 from unbubble.jobs.suggest.evidence import Evidence
@@ -73,13 +73,10 @@ def _curve(prices: list[Price], index: int) -> list[CurvePoint]:
 
 def _crossing(graph: Graph, declared: Declared, evidence: Evidence) -> Crossing:
     attribute = declared.attribute
-    each = distances(attribute, counted(attribute, graph.edges))
-    today = each.mean() if enough(len(each)) else math.nan
     return Crossing(
-        today=Estimate(value=today),
         plain=evidence.crossing(evidence.plain, attribute),
         fair=evidence.crossing(evidence.fair, attribute),
-        chance=None if attribute.numeric else today + declared.today.value,
+        **crossing_today(attribute, graph.edges, declared.today.value),
     )
 
 
