@@ -65,6 +65,8 @@ class Graph:
     """Pairs that were seen and not taken, sorted. Each weight multiplies the pair's fair score."""
     control: np.ndarray | None = None
     """Who gets a list with fairness off, in an experiment."""
+    holdout: np.ndarray | None = None
+    """Who is to get no list, in an experiment. It takes effect in `serving`."""
     notes: tuple[str, ...] = ()
     """What the reader found, in aggregate, for the run's summary."""
     left_out: Mapping[tuple[str, str], int] = field(default_factory=dict)
@@ -196,6 +198,15 @@ class Graph:
         """Return the same people with other links, given as rows that may repeat."""
         events = None if rows.times is None else rows.take(rows.sources != rows.targets).by_time()
         return replace(self, edges=rows.simple(directed=self.directed), events=events)
+
+    def serving(self) -> Self:
+        """Return the graph that real lists are made on, in which the holdout are no recipients."""
+        if self.holdout is None:
+            return self
+        recipients = ~self.holdout & (
+            True if self.rules.recipients is None else self.rules.recipients
+        )
+        return replace(self, rules=self.rules._replace(recipients=recipients))
 
     def without(self, hidden: np.ndarray) -> Self:
         """Return the graph without the edges that a mask marks, nor any of their events."""

@@ -14,7 +14,7 @@ from unbubble.settings.kinds import is_spliceable
 
 _NODES_PER_BATCH = 100
 # What a job keeps from one run to the next.
-_STATE = ("UnbubblePrompted", "UnbubbleModel")
+_STATE = ("UnbubblePrompted", "UnbubbleModel", "UnbubbleExperiment")
 
 
 def stored_jobs(

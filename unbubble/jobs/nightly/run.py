@@ -170,7 +170,11 @@ def _finish(lease: Lease, job: Job, started: float, record: dict[str, Any]) -> N
     """Close the run's record, and log its figures as fields."""
     record["seconds"] = time.monotonic() - started
     finish_run(lease, record, job.keep_runs)
-    fields = {key: value for key, value in record.items() if key not in ("summary", "counted")}
+    fields = {
+        key: value
+        for key, value in record.items()
+        if key not in ("summary", "counted", "experiment")
+    }
     with suppress(UnbubbleError):
         if run := last_run(lease.database, lease.job, status="published"):
             fields["last_success"] = run["finished_at"].isoformat()

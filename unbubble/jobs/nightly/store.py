@@ -17,6 +17,7 @@ from unbubble.connector.neo4j.stored_model import read_model, write_model
 from unbubble.connector.neo4j.withdrawal import drop_lists_of_leavers
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
+from unbubble.jobs.nightly.arms import Arms
 from unbubble.jobs.nightly.changes import Changes
 from unbubble.jobs.nightly.drift import Profile
 from unbubble.jobs.nightly.model import StoredModel, digest, fingerprint
@@ -29,7 +30,7 @@ from unbubble.jobs.suggest.suggestions import Suggestions
 from unbubble.runtime.progress import step
 from unbubble.settings.config import Job
 
-OBSERVATIONS: tuple[type[Observation], ...] = (Outcomes,)
+OBSERVATIONS: tuple[type[Observation], ...] = (Outcomes, Arms)
 # A dry run gives every column of the lists that it would keep.
 _OTHER_COLUMNS = ("fair_score", "rank_before", "reason_code")
 _KEPT = "The old lists were kept, where allowed. If this is right, run again with --force."

@@ -70,6 +70,7 @@ def recommend(
     with workers(settings.dask):
         fit = partial(Fitted.to, graph, settings, make)
         fitted = store.fitted(graph, fit) if store else fit()
+        graph = graph.serving()
         model, standing = fitted.model, store.keepable() if store else None
         if standing:
             suggestions = renew(standing, model, *score(model, graph), settings)

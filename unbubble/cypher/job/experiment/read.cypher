@@ -1,0 +1,2 @@
+OPTIONAL MATCH (experiment:UnbubbleExperiment {job: $job})
+RETURN properties(experiment) AS experiment
