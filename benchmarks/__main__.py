@@ -12,7 +12,7 @@ from importlib import import_module
 from benchmarks.harness import Row, print_markdown
 
 QUICK = ("scoring", "files", "database", "rules", "embeddings", "smoothing", "scaling")
-SLOW = ("million", "ten_million")
+SLOW = ("refresh", "million", "ten_million")
 
 
 def cells(row: Row) -> list[str]:

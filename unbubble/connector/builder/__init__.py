@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from unbubble.connector.builder.memberships import from_lists, holds_lists, in_fixed_order
 from unbubble.connector.builder.proxies import refuse_proxies
-from unbubble.connector.builder.rules import rules_of
+from unbubble.connector.builder.rules import partition_names, rules_of
 from unbubble.connector.builder.tables import Encoded, Schema, Tables, concatenated
 from unbubble.connector.builder.times import with_clean_times
 from unbubble.errors import UnbubbleError
@@ -45,6 +45,8 @@ def build_graph(tables: Tables, schema: Schema) -> Graph:
     )
     memberships = {kind: in_fixed_order(rows) for kind, rows in graph.memberships.items()}
     graph = replace(graph, memberships=memberships, left_out=left_out)
+    if rules.partition is not None:
+        graph = replace(graph, partition_names=partition_names(tables, schema, rules.partition))
     refuse_proxies(graph)
     return graph
 

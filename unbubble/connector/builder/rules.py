@@ -1,8 +1,18 @@
 """The columns that say who may be suggested to whom. `cypher/rule.py` reads them the same way."""
 
+from collections.abc import Iterable
+
 import numpy as np
 
-from unbubble.connector.builder.tables import LISTS, Column, LeftOut, Schema, Tables, distinct_of
+from unbubble.connector.builder.tables import (
+    LISTS,
+    Column,
+    Encoded,
+    LeftOut,
+    Schema,
+    Tables,
+    distinct_of,
+)
 from unbubble.cypher.rule import TRUE
 from unbubble.errors import UnbubbleError
 from unbubble.graph.attribute.values import NO_VALUE
@@ -29,6 +39,21 @@ def rules_of(tables: Tables, schema: Schema) -> tuple[Rules, LeftOut, list[str]]
             who = "1 person has" if missing == 1 else f"{missing:,} people have"
             notes.append(f"{who} no {flag!r}, which counts as false: they are {outcome}.")
     return Rules(partition, *masks), left_out, notes
+
+
+def partition_names(tables: Tables, schema: Schema, partition: np.ndarray) -> tuple[str, ...]:
+    columns = [tables.people[name] for name in schema.within]
+    members = np.unique(partition, return_index=True)[1].tolist()
+    return tuple(partition_name(_value(column, at) for column in columns) for at in members)
+
+
+def partition_name(values: Iterable[object]) -> str:
+    """Name the partition of someone with these `within` values."""
+    return repr(list(map(_exact, values)))
+
+
+def _value(column: Column, at: int) -> object:
+    return column.distinct[column.places[at]] if isinstance(column, Encoded) else column[at]
 
 
 def booleans(name: str, column: Column) -> tuple[np.ndarray, int]:

@@ -51,7 +51,7 @@ def inferring_jobs(database: Database, wanted: Callable[[str], bool]) -> list[st
     """Return those of the wanted jobs that have an inference on someone."""
 
     def held(job: str, attribute: str) -> bool:
-        text = statement("inferred/holders", unwanted="true", **_names(job, attribute))
+        text = statement("inferred/holders", unwanted="true", **stored_names(job, attribute))
         return bool(database.value(text, most=1))
 
     return [
@@ -75,7 +75,7 @@ def store_inferences(lease: Lease, job: Job, graph: Graph) -> int:
     stored = 0
     for attribute in graph.protected:
         stored += _write(lease, job, graph.keys, attribute)
-        stamp = _names(lease.job, attribute.name)["stamp"]
+        stamp = stored_names(lease.job, attribute.name)["stamp"]
         _remove(lease, attribute.name, f"a.{stamp} <> $run")
     return stored
 
@@ -89,7 +89,7 @@ def _write(lease: Lease, job: Job, keys: np.ndarray, attribute: Attribute) -> in
         values, chances = guesses, np.full(len(people), np.nan)
     else:
         values, chances = np.array(attribute.groups, object)[guesses.argmax(1)], guesses.max(1)
-    names = _names(lease.job, attribute.name)
+    names = stored_names(lease.job, attribute.name)
     text = statement("inferred/write", job, declared=value(job, attribute.name, "a"), **names)
 
     def write(rows: slice) -> int:
@@ -105,11 +105,11 @@ def _write(lease: Lease, job: Job, keys: np.ndarray, attribute: Attribute) -> in
 
 
 def _remove(lease: Lease, attribute: str, unwanted: str) -> int:
-    places = {"unwanted": unwanted, **_names(lease.job, attribute)}
+    places = {"unwanted": unwanted, **stored_names(lease.job, attribute)}
     find, remove = (statement(f"inferred/{verb}", None, **places) for verb in ("holders", "remove"))
     return sweep(lease, find, remove)
 
 
-def _names(job: str, attribute: str) -> dict[str, str]:
+def stored_names(job: str, attribute: str) -> dict[str, str]:
     parts = {"value": "value", "probability": "probability", "stamp": "run"}
     return {place: quoted(f"unbubble.{job}.{attribute}.{end}") for place, end in parts.items()}

@@ -1,15 +1,17 @@
 """Write lists: each person's in one transaction, in a way that is safe to replay."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
 from unbubble.connector.neo4j.batches import Batches
 from unbubble.connector.neo4j.catalog import names_in
+from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.cypher import quoted, rule, statement
+from unbubble.cypher.text import literal
 from unbubble.graph import Edges
 from unbubble.runtime.progress import step
 from unbubble.settings.config import Job
@@ -19,7 +21,7 @@ RELATIONSHIPS_PER_BATCH = 2_500
 _SCANNED_AT_ONCE = 100_000
 # What any run may have put on a suggestion. Every other property is the application's.
 _OURS = re.compile(
-    r"score|fair_score|rank_before|mutual|fallback|reason|reason_code|modred|modred_.+"
+    r"score|fair_score|rank_before|mutual|fallback|reason|reason_code|refreshed_at|modred|modred_.+"
 )
 
 
@@ -32,13 +34,8 @@ def publish(
     people: np.ndarray | None = None,
 ) -> dict[str, int]:
     """Replace the lists of `people`, or of everyone. Pairs are in order of source and then rank."""
-    # `rank` is counted at write time, so that it has no gaps where someone has left since the read.
-    names = [name for name in columns if name != "rank"]
-    fields = ", ".join(f"{quoted(name)}: $c{at}[i]" for at, name in enumerate(names))
-    earlier = filter(_OURS.fullmatch, names_in(lease.database).properties)
-    gone = "".join(f", {quoted(name)}: null" for name in earlier if name not in columns)
     texts = (
-        statement("lists/publish", job, columns=fields, gone=gone),
+        replacing(lease.database, job, columns, refreshing=False),
         statement(
             "lists/check_pairs",
             job,
@@ -62,7 +59,7 @@ def publish(
             people=keys[batch].tolist(),
             starts=bounds.tolist(),
             targets=keys[pairs.targets[rows]].tolist(),
-            **{f"c{at}": cypher_values(columns[name][rows]) for at, name in enumerate(names)},
+            **column_parameters(columns, rows),
         )
 
     with step("Publishing") as counts:
@@ -72,6 +69,25 @@ def publish(
         written, kept = map(sum, zip([0, 0], *batches, strict=True))
         counts.update(written=written, kept=kept)
     return counts
+
+
+def replacing(database: Database, job: Job, columns: Iterable[str], *, refreshing: bool) -> str:
+    """Return the statement that replaces the lists `found` with `column_parameters`."""
+    # `rank` is counted at write time, so that it has no gaps where someone has left since the read.
+    values = {name: f"$c{at}[i]" for at, name in enumerate(columns) if name != "rank"}
+    if refreshing:
+        values["refreshed_at"] = "datetime.realtime()"
+    fields = ", ".join(f"{quoted(name)}: {value}" for name, value in values.items())
+    earlier = filter(_OURS.fullmatch, names_in(database).properties)
+    gone = "".join(f", {quoted(name)}: null" for name in earlier if name not in values)
+    return statement(
+        "lists/publish", job, columns=fields, gone=gone, by_run=literal(not refreshing)
+    )
+
+
+def column_parameters(columns: Mapping[str, np.ndarray], rows: np.ndarray) -> dict[str, list[Any]]:
+    written = ((at, name) for at, name in enumerate(columns) if name != "rank")
+    return {f"c{at}": cypher_values(columns[name][rows]) for at, name in written}
 
 
 def delete_suggestions(lease: Lease, unwanted: str) -> int:

@@ -5,11 +5,9 @@ is dropped and counted. Everything is read from the person's side, so a huge gro
 than its members' rows.
 """
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
-from itertools import chain, count
 from typing import Any
 
 import numpy as np
@@ -17,8 +15,8 @@ import numpy as np
 from unbubble.connector.builder import Schema, Tables, build_graph, concatenated
 from unbubble.connector.neo4j.batches import Batches
 from unbubble.connector.neo4j.database import Database
-from unbubble.connector.neo4j.link_values import link_numbers, link_value
 from unbubble.connector.neo4j.preflight.expressions import naming_the_expression
+from unbubble.connector.neo4j.rows import Rows, numbered, numbering
 from unbubble.connector.neo4j.secret import read_secret
 from unbubble.cypher import quoted, rule, statement
 from unbubble.cypher.expressions import relationship, value
@@ -29,7 +27,6 @@ from unbubble.settings.config import Job
 
 PAGE = 10_000
 _LOWEST_KEYS = (-(2**63), "")
-Numbering = dict[Any, int]
 
 
 def read_graph(database: Database, name: str, job: Job) -> Graph:
@@ -47,50 +44,19 @@ def read_graph(database: Database, name: str, job: Job) -> Graph:
     return replace(graph, secret=read_secret(database))
 
 
-@dataclass
-class _Rows:
-    """One kind of relationship: how to list a person's own, and the pages read so far."""
-
-    pattern: str
-    end: str
-    """What identifies the other end, `b`."""
-    numbers: Numbering
-    weight: str | None = None
-    time: str | None = None
-    pages: list[Edges] = field(default_factory=list)
-
-    def cypher(self) -> str:
-        if not (self.weight or self.time):
-            return f"[{self.pattern} | {self.end}]"
-        weight = link_value(self.weight) if self.weight else "null"
-        time = link_value(self.time, dates=True) if self.time else "null"
-        return f"[{self.pattern} | [{self.end}, {weight}, {time}]]"
-
-    def add(self, people: np.ndarray, rows: Sequence[list[Any]]) -> None:
-        ends, weights, times = list(chain.from_iterable(rows)), None, None
-        if self.weight:
-            weights = link_numbers([end[1] for end in ends], self.weight)
-        if self.time:
-            times = link_numbers([end[2] for end in ends], self.time, dates=True)
-        targets = _numbered(
-            self.numbers, [x[0] for x in ends] if self.weight or self.time else ends
-        )
-        self.pages.append(Edges(np.repeat(people, list(map(len, rows))), targets, weights, times))
-
-
 def _fetch(database: Database, job: Job, names: list[str]) -> tuple[Tables, int]:
     """Return the job's columns, and how many links ended at someone who was not met."""
     # The far end of a link may not have been met yet, so ends are numbered as they are first seen.
-    numbers, label, key = _numbering(), quoted(job.label), f"b.{quoted(job.key)}"
+    numbers, label, key = numbering(), quoted(job.label), f"b.{quoted(job.key)}"
 
-    def between_people(types: list[str]) -> _Rows:
+    def between_people(types: list[str]) -> Rows:
         pattern = f"(a)-{relationship(job, types, 'link')}->(b:{label})"
-        return _Rows(pattern, key, numbers, job.weight, job.time)
+        return Rows(pattern, key, numbers, job.weight, job.time)
 
-    def to_things(kind: str) -> _Rows:
+    def to_things(kind: str) -> Rows:
         # A thing needs no key of its own. At worst its id is reused, and two things count as one.
         pattern = f"(a)-{relationship(job, [kind], 'link')}-(b:!{label})"
-        return _Rows(pattern, "elementId(b)", _numbering(), job.weight, job.time)
+        return Rows(pattern, "elementId(b)", numbering(), job.weight, job.time)
 
     links = between_people(job.relationships)
     signals = {kind: between_people([kind]) for kind in job.signals}
@@ -98,7 +64,7 @@ def _fetch(database: Database, job: Job, names: list[str]) -> tuple[Tables, int]
     patterns = (
         find(job, "a", f"b:{label}", outgoing=True) for find in (rule.barrier, rule.pending)
     )
-    barriers, *pending = (_Rows(pattern, key, numbers) for pattern in patterns if pattern)
+    barriers, *pending = (Rows(pattern, key, numbers) for pattern in patterns if pattern)
     kinds = [links, barriers, *pending, *signals.values(), *memberships.values()]
     fields = [*(rows.cypher() for rows in kinds), *(value(job, name, "a") for name in names)]
     keys: list[Any] = []
@@ -113,11 +79,11 @@ def _fetch(database: Database, job: Job, names: list[str]) -> tuple[Tables, int]
         keys.extend(met)
     if not keys:
         raise UnbubbleError(f"No {job.label} was read, so nothing was changed. Check `filter`.")
-    numbered = _numbered(numbers, keys)
+    ends = numbered(numbers, keys)
     position = np.full(len(numbers), -1, np.int32)
-    position[numbered] = np.arange(len(keys))
+    position[ends] = np.arange(len(keys))
 
-    def among(rows: _Rows) -> Edges:
+    def among(rows: Rows) -> Edges:
         edges = concatenated(rows.pages)
         edges = edges._replace(targets=position[edges.targets])
         return edges.take(edges.targets >= 0)
@@ -161,15 +127,3 @@ def _unless_linked(pairs: Edges, links: Edges, directed: bool) -> Edges:
         for ends in (links, pairs)
     )
     return pairs.take(~np.isin(asked, linked))
-
-
-def _numbering() -> Numbering:
-    return defaultdict(count().__next__)
-
-
-def _numbered(numbers: Numbering, keys: Sequence[Any]) -> np.ndarray:
-    # A link may end at someone outside the filter, whose key can be anything. Python would take
-    # 3.0 and true for the keys 3 and 1, and cannot look up a list.
-    if not set(map(type, keys)) <= {int, str}:
-        keys = [key if type(key) in (int, str) else None for key in keys]
-    return np.fromiter(map(numbers.__getitem__, keys), np.int32, len(keys))

@@ -31,7 +31,7 @@ MERGE (request:UnbubbleRefresh {
 })
 SET request += {}
 SET request:UnbubblePending, request.job = $job, request.person = b.id,
-    request.requested_at = datetime.realtime(),
+    request.requested_at = datetime(), request.times = coalesce(request.times, 0) + 1,
     request.waiting_since = coalesce(request.waiting_since, datetime()),
     request.has_list = EXISTS { (b)-[:SUGGESTED {job: $job}]->() }
 RETURN b.id AS id, request.waiting_since AS waiting_since, removed

@@ -2,6 +2,7 @@
 
 What is owed follows from the database alone, so a restart forgets nothing and any number of
 schedulers agree. One of them at a time claims a job, under a lease apart from the run's own.
+Requests for one person's list are served in this process: see refresher.py.
 """
 
 import time
@@ -21,6 +22,7 @@ from unbubble.jobs.nightly.cron import Cron
 from unbubble.jobs.nightly.launcher import GRACE_SECONDS, Ending, Launcher
 from unbubble.jobs.nightly.metrics import start_metrics, write_metrics
 from unbubble.jobs.nightly.ownership import require_own
+from unbubble.jobs.nightly.refresher import Refresher
 from unbubble.jobs.nightly.status import owed_since
 from unbubble.runtime.progress import log
 from unbubble.settings.config import Config
@@ -43,6 +45,11 @@ def serve(config: Config, launcher: Launcher, poll_seconds: float) -> None:
         threads = [
             _JobThread(config, name, database, launcher, poll_seconds) for name in config.jobs
         ]
+        refreshers = [
+            Refresher(database, thread.name, thread.job, thread.stopping)
+            for thread in threads
+            if thread.job.suggest
+        ]
         clock = BackgroundScheduler(timezone=UTC)
         with suppress(KeyboardInterrupt):
             for thread in threads:
@@ -55,23 +62,25 @@ def serve(config: Config, launcher: Launcher, poll_seconds: float) -> None:
                 )
                 log.info("Job %s %s.", thread.name, when)
                 thread.start()
+            for refresher in refreshers:
+                refresher.start()
             clock.start()
             while True:
                 time.sleep(1)
         if clock.running:
             clock.shutdown(wait=False)
-        _stop(threads)
+        _stop(threads, refreshers)
 
 
-def _stop(threads: list["_JobThread"]) -> None:
+def _stop(threads: list["_JobThread"], refreshers: list[Refresher]) -> None:
     log.info("Stopping.")
     for thread in threads:
         thread.stopping.set()
         thread.wake.set()
     # A thread that is waiting for Neo4j to come back is left behind, and its lease lapses.
     deadline = time.monotonic() + GRACE_SECONDS + 1
-    for thread in filter(Thread.is_alive, threads):
-        thread.join(max(deadline - time.monotonic(), 0))
+    for running in filter(Thread.is_alive, [*threads, *refreshers]):
+        running.join(max(deadline - time.monotonic(), 0))
 
 
 class _JobThread(Thread):

@@ -1,9 +1,14 @@
 // Replaces the lists of the people that lists/check_pairs found. Relationships that stay are updated
 // in place, which is much the cheaper and keeps the application's properties; a null removes one
 // of ours. The old lists are read under the lease, so a replay is safe.
+WITH found, head(COLLECT {
+  MATCH (run:UnbubbleRun {id: $run}) WHERE {{by_run}} RETURN run.started_at
+}) AS started
 UNWIND found AS person
-WITH person[0] AS a, person[1] AS rows, person[2] AS others
-WITH a, rows, others, [(a)-[s:SUGGESTED]->() WHERE s.job = $job | s] AS old
+WITH person[0] AS a, person[1] AS rows, person[2] AS others, started
+WITH a, rows, others, started, [(a)-[s:SUGGESTED]->() WHERE s.job = $job | s] AS old
+// A list that was refreshed while the run was at work is newer than what the run read.
+WHERE coalesce(old[0].refreshed_at < started, true)
 WITH collect([a, old, rows, others, [s IN old | endNode(s)]]) AS lists
 // The commit would take these locks, in this order, but there a wait for them cannot be ended.
 CALL (lists) {

@@ -1,0 +1,3 @@
+MATCH (a:{{label}} {{{key}}: $person})
+{{may_name}}
+RETURN rows

@@ -1,0 +1,1 @@
+(NOT request:UnbubblePending OR request.requested_at < read) AND {{due}}
