@@ -3,9 +3,10 @@
 import numpy as np
 
 from unbubble.algorithms.lists.candidates import NOBODY
+from unbubble.algorithms.lists.discounts import Discounts
 from unbubble.algorithms.lists.keeping import choose
 from unbubble.algorithms.lists.pool import Lists, Pool
-from unbubble.algorithms.lists.ranking import Ranked, rank_in_full
+from unbubble.algorithms.lists.ranking import Ranked, rank_in_full, score_lists
 from unbubble.algorithms.lists.standing import Standing
 from unbubble.algorithms.model import Model
 from unbubble.algorithms.predictors.base import Scorer
@@ -40,7 +41,7 @@ def renew(
         true &= ~_holders(graph, standing.pairs, _untrue(standing, graph, settings))
         targets[~true] = NOBODY
         new = ranked(pool)
-        old, padded = _scored(targets, model, scorer, pool)
+        old, padded = score_lists(targets, pool, scorer, model.calibration, model.reranker)
         if "fair_score" in standing.columns:
             true &= ~_steered_by_declined(standing, old, graph)
         kept, others = choose(
@@ -87,31 +88,15 @@ def _steered_by_declined(standing: Standing, old: Lists, graph: Graph) -> np.nda
     return _holders(graph, pairs, about & ~np.isclose(then, now, rtol=1e-3, atol=0))
 
 
-def _scored(
-    targets: np.ndarray, model: Model, scorer: Scorer, pool: Pool
-) -> tuple[Lists, np.ndarray]:
-    """Score standing lists by today's graph, and mark the slots that name no candidate."""
-    lists = Lists(targets, np.zeros(targets.shape), np.zeros(targets.shape))
-    outside = lists.filled
-    for place, column in enumerate(targets.T):
-        people, found = np.nonzero((pool.targets == column[:, None]) & (column != NOBODY)[:, None])
-        lists.scores[people, place], outside[people, place] = pool.scores[people, found], False
-    lists.scores[outside] = model.calibration(scorer.pairs(*lists.pairs(outside)[:2]))
-    filled = lists.filled
-    lists.fair_scores[filled] = model.reranker.fair_scores(
-        pool, lists.pairs(), lists.scores[filled]
-    )
-    return lists, outside
-
-
 def _sinking(graph: Graph, old: Lists, new: Lists) -> np.ndarray:
     """Mark the lists in which someone who was seen and not taken is to move down, or out."""
-    people, others = graph.discounts[:2]
-    was, goes = (
-        np.cumprod(lists.targets[people] != others[:, None], axis=1).sum(axis=1)
-        for lists in (old, new)
-    )
-    return _holders(graph, graph.discounts, goes > was)
+    ignored = old.filled
+    ignored[old.filled] = Discounts.of(graph).at(*old.pairs()[:2]) < 1
+    sinking = np.zeros(graph.n, bool)
+    for place, column in enumerate(old.targets.T):
+        rows = np.flatnonzero(ignored[:, place])
+        sinking[rows] |= (new.targets[rows, : place + 1] != column[rows, None]).all(axis=1)
+    return sinking
 
 
 def _holders(graph: Graph, pairs: Edges, marked: np.ndarray) -> np.ndarray:
