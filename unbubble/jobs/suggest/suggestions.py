@@ -13,6 +13,7 @@ from unbubble.algorithms.predictors.affinity.memberships import Memberships
 from unbubble.algorithms.predictors.neighborhood import CommonNeighbors
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Edges, Graph
+from unbubble.graph.tables import Coded, Table
 from unbubble.settings import Settings
 
 _FEW_LINKS = 2
@@ -28,7 +29,7 @@ class Suggestions:
 
     graph: Graph
     pairs: Edges
-    columns: dict[str, np.ndarray]
+    columns: Table
     """The stored properties. NaN stands for a value that is absent or withheld."""
     plain: Edges
     """What would have been suggested with fairness off."""
@@ -43,22 +44,23 @@ class Suggestions:
         sensitive = settings.store_sensitive
         plain = sensitive and not settings.secret
         withheld = np.broadcast_to(np.nan, pairs.size)
+        ranks = filled.cumsum(axis=1, dtype=np.int16)[filled]
         # Anyone can work a score out from the graph, and read the penalty off a fair score.
-        fair_scores = _by_rank_alone(lists) if settings.secret else lists.fair_scores
+        fair = _by_rank_alone(lists, ranks) if settings.secret else lists.fair_scores[filled]
         columns = {
-            "rank": filled.cumsum(axis=1, dtype=np.int16)[filled],
+            "rank": ranks,
             # Beside `rank`, the order before fairness gives each pair's groups away.
             "score": lists.scores[filled] if plain else withheld,
-            "fair_score": fair_scores[filled] if sensitive else withheld,
+            "fair_score": fair if sensitive else withheld,
             "modred": withheld,
             "rank_before": ranked.places[filled] if plain else withheld,
         }
-        return cls(graph, pairs, columns | about, ranked.plain, np.zeros(graph.n, bool))
+        return cls(graph, pairs, Table(columns | about.data), ranked.plain, np.zeros(graph.n, bool))
 
     def keeping(self, standing: Standing, kept: np.ndarray) -> Self:
         """Return the table with these people's lists as they are stored, in the columns read."""
         ours, theirs = kept[self.pairs.sources], kept[standing.pairs.sources]
-        columns = dict(self.columns)
+        columns = self.columns.copy()
         for name in columns.keys() & standing.columns.keys():
             columns[name] = columns[name].copy()
             columns[name][ours] = standing.columns[name][theirs]
@@ -80,14 +82,17 @@ class Suggestions:
 
     def table(self, rows: slice = slice(None)) -> dict[str, np.ndarray]:
         """Return the columns, led by the keys of `source` and `target`."""
-        keys, pairs = self.graph.keys, self.pairs
-        ends = {"source": keys[pairs.sources[rows]], "target": keys[pairs.targets[rows]]}
-        return ends | {name: column[rows] for name, column in self.columns.items()}
+        return {name: column[rows] for name, column in self.compact().items()}
+
+    def compact(self) -> dict[str, np.ndarray | Coded]:
+        """Return the same columns without spelling out those that repeat their values."""
+        keys, (sources, targets) = self.graph.keys, self.pairs[:2]
+        return {"source": Coded(keys, sources), "target": Coded(keys, targets)} | self.columns.data
 
 
 def described(
     graph: Graph, pairs: Edges, padded: np.ndarray | np.bool_, settings: Settings
-) -> dict[str, np.ndarray]:
+) -> Table:
     """Return the columns that follow from the graph alone."""
     sources, targets = pairs[:2]
     mutual = CommonNeighbors().fit(graph).pairs(sources, targets).astype(np.int32)
@@ -96,7 +101,7 @@ def described(
     grounds = (mutual > 0) | follower | (shared >= 0)
     fallback = ~grounds & (padded | (graph.degrees[sources] <= _FEW_LINKS))
     reasons, codes = _reasons(graph, mutual, follower, shared, fallback)
-    columns = {"mutual": mutual, "fallback": fallback, "reason": reasons}
+    columns = Table(mutual=mutual, fallback=fallback, reason=reasons)
     for index, attribute in enumerate(graph.protected if settings.store_sensitive else ()):
         today = segregation_of(graph, attribute.declared_only())
         name = f"modred_{attribute.name}" if index else "modred"
@@ -104,10 +109,10 @@ def described(
     return columns | {"reason_code": codes}
 
 
-def _by_rank_alone(lists: Lists) -> np.ndarray:
+def _by_rank_alone(lists: Lists, ranks: np.ndarray) -> Coded:
     """Return, in every list, the mean fair score at each rank."""
-    means = np.where(lists.filled, lists.fair_scores, 0).mean(axis=0)
-    return np.broadcast_to(means, lists.fair_scores.shape)
+    sums = lists.fair_scores.sum(axis=0, dtype=float, where=lists.filled)
+    return Coded(np.append(np.nan, sums / len(lists.targets)), ranks)
 
 
 def _shared_type(graph: Graph, pairs: Edges, asked: np.ndarray) -> np.ndarray:
@@ -126,7 +131,7 @@ def _reasons(
     follower: np.ndarray | bool,
     shared: np.ndarray,
     fallback: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
+) -> tuple[Coded, Coded]:
     """Word each suggestion from links and types of membership: never an attribute or a signal."""
     counts = range(1, mutual.max(initial=0) + 1)
     wordings = [
@@ -139,5 +144,6 @@ def _reasons(
     first = len(graph.memberships)
     chosen = np.where(follower, first, np.where(fallback, first + 1, first + 2 + mutual))
     chosen = np.where(shared >= 0, shared, chosen)
+    chosen = chosen.astype(np.min_scalar_type(len(wordings)))
     texts, codes = np.array(wordings, object).T
-    return texts[chosen], codes[chosen]
+    return Coded(texts, chosen), Coded(codes, chosen)

@@ -68,6 +68,7 @@ def _attribute(
     today = segregation_of(graph, attribute)
     together = graph.edges.joined(fair.simple(directed=graph.directed))
     after = segregation(attribute, together, directed=graph.directed).value
+    del together
     reported = ReportedGroups.of(attribute)
     return AttributeFigures(
         name=attribute.name,
