@@ -15,6 +15,7 @@ from unbubble.jobs.results.summary import (
     Mixing,
     Summary,
 )
+from unbubble.jobs.statistics.crossing import crossing_today
 from unbubble.jobs.statistics.estimates import exposure
 from unbubble.jobs.statistics.small_counts import ReportedGroups
 from unbubble.jobs.suggest.fitted import Fitted
@@ -70,6 +71,8 @@ def _attribute(
     after = segregation(attribute, together, directed=graph.directed).value
     del together
     reported = ReportedGroups.of(attribute)
+    groups = _groups(reported, rehearsed["groups"], plain, fair)
+    crossing = rehearsed["crossing"] | crossing_today(attribute, graph.edges, today.value)
     return AttributeFigures(
         name=attribute.name,
         numeric=attribute.numeric,
@@ -84,7 +87,7 @@ def _attribute(
             plain=reported.mixing(plain),
             suggested=reported.mixing(fair),
         ),
-        **rehearsed | {"groups": _groups(reported, rehearsed["groups"], plain, fair)},
+        **rehearsed | {"groups": groups, "crossing": crossing},
     )
 
 
