@@ -19,6 +19,7 @@ from unbubble.connector.neo4j.runs import last_run, note_run
 from unbubble.graph import Edges, Graph
 from unbubble.graph.attribute import UNKNOWN
 from unbubble.jobs.nightly.observation import Observation
+from unbubble.jobs.report import history
 from unbubble.jobs.statistics.small_counts import enough
 from unbubble.settings import MAX_TOP_K
 from unbubble.settings.config import Job
@@ -58,15 +59,8 @@ class Outcomes(Observation):
         note_run(lease, {"counted": json.dumps(self.figures)})
 
     def lines(self) -> list[str]:
-        if not (figures := self.figures):
-            return []
-        text = (
-            f"Of the {figures['real_offered']:,} earlier suggestions, {figures['real_accepted']:,} "
-            f"became links ({figures['real_acceptance_rate']:.2%})."
-        )
-        if "real_accepted_modred" in figures:
-            text += f" Their real modred is {figures['real_accepted_modred']:.2f}."
-        return [text]
+        found = history.Outcomes.of(self.figures)
+        return found.lines() if found else []
 
 
 def tally(

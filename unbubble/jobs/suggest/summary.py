@@ -17,7 +17,8 @@ from unbubble.jobs.results.summary import (
 )
 from unbubble.jobs.statistics.crossing import crossing_today
 from unbubble.jobs.statistics.estimates import exposure
-from unbubble.jobs.statistics.small_counts import ReportedGroups
+from unbubble.jobs.statistics.rule_effects import rule_effects
+from unbubble.jobs.statistics.small_counts import ReportedGroups, few
 from unbubble.jobs.suggest.fitted import Fitted
 from unbubble.jobs.suggest.suggestions import Suggestions
 from unbubble.runtime.progress import step
@@ -55,6 +56,8 @@ def summarise(
             most_shown=int(shown.max()),
             never_shown=int((shown == 0).sum()),
             dormant_share=None if silent is None else shown[silent].sum() / max(fair.size, 1),
+            dormant_people=None if silent is None or few(silent.sum()) else silent.mean(),
+            rules=rule_effects(graph),
             attributes=attributes,
             notes=notes,
             **rehearsed,
@@ -86,6 +89,7 @@ def _attribute(
             links=reported.mixing(graph.edges, both_ways=not graph.directed),
             plain=reported.mixing(plain),
             suggested=reported.mixing(fair),
+            whole_rows=True,
         ),
         **rehearsed | {"groups": groups, "crossing": crossing},
     )
