@@ -8,6 +8,7 @@ from unbubble.connector.neo4j.inferred import forget_inferences, inferring_jobs
 from unbubble.connector.neo4j.lease import Lease, drop_constraints, scheduler_lease_name
 from unbubble.connector.neo4j.publisher import delete_suggestions
 from unbubble.connector.neo4j.secret import drop_secret
+from unbubble.connector.neo4j.seen import forget_everyone
 from unbubble.cypher import statement
 from unbubble.runtime.progress import step
 from unbubble.settings.kinds import is_spliceable
@@ -44,10 +45,13 @@ def stored_jobs(
 def clean_job(database: Database, name: str, lease_seconds: float) -> dict[str, int]:
     """Return how much was removed. If this is cut short, doing it again finishes the work."""
     with step("Cleaning") as counts, Lease(database, name, lease_seconds) as lease:
+        # First, so that `seen` stores no more.
+        _delete(lease, "UnbubbleRotation", name)
         counts["suggestions"] = delete_suggestions(lease, "true")
         counts["inferences"] = forget_inferences(lease, None)
         counts["requests"] = _delete(lease, "UnbubbleRequest", name)
         counts["run_records"] = _delete(lease, "UnbubbleRun", name)
+        forget_everyone(lease)
         for label in _STATE:
             _delete(lease, label, name)
         _delete(lease, "UnbubbleLease", scheduler_lease_name(name))

@@ -13,6 +13,7 @@ from unbubble.connector.neo4j.preflight.expressions import are_sound
 from unbubble.connector.neo4j.publisher import delete_suggestions
 from unbubble.connector.neo4j.runs import finish_run, job_state, last_run, note_run, start_run
 from unbubble.connector.neo4j.secret import ensure_secret
+from unbubble.connector.neo4j.seen import forget_leavers
 from unbubble.connector.neo4j.stored_model import write_model
 from unbubble.connector.neo4j.withdrawal import withdraw
 from unbubble.errors import UnbubbleError
@@ -134,6 +135,8 @@ def _withdraw(lease: Lease, job: Job, checked: bool) -> int:
         versions = [one for one in (job, before) if are_sound(lease.database, one)]
         if before not in versions:
             return 0
+    if checked:
+        forget_leavers(lease, job)
     if count := withdraw(lease, versions):
         log.info("Removed %d suggestions that are no longer allowed.", count)
     return count

@@ -23,6 +23,7 @@ from unbubble.jobs.nightly.drift import Profile
 from unbubble.jobs.nightly.model import StoredModel, digest, fingerprint
 from unbubble.jobs.nightly.observation import Observation
 from unbubble.jobs.nightly.outcomes import Outcomes
+from unbubble.jobs.nightly.rotation import Rotation
 from unbubble.jobs.suggest import Store
 from unbubble.jobs.suggest.fitted import Fitted
 from unbubble.jobs.suggest.renewal import compared_columns
@@ -30,7 +31,7 @@ from unbubble.jobs.suggest.suggestions import Suggestions
 from unbubble.runtime.progress import step
 from unbubble.settings.config import Job
 
-OBSERVATIONS: tuple[type[Observation], ...] = (Outcomes, Arms)
+OBSERVATIONS: tuple[type[Observation], ...] = (Outcomes, Rotation, Arms)
 # A dry run gives every column of the lists that it would keep.
 _OTHER_COLUMNS = ("fair_score", "rank_before", "reason_code")
 _KEPT = "The old lists were kept, where allowed. If this is right, run again with --force."

@@ -1,3 +1,3 @@
 // The jobs that have a node of ours.
-MATCH (node:UnbubbleRun|UnbubbleLease|UnbubbleRequest|UnbubblePrompted|UnbubbleModel|UnbubbleExperiment)
+MATCH (node:UnbubbleRun|UnbubbleLease|UnbubbleRequest|UnbubblePrompted|UnbubbleModel|UnbubbleExperiment|UnbubbleRotation)
 RETURN collect(DISTINCT node.job) AS jobs
