@@ -14,8 +14,9 @@ from unbubble.runtime.progress import step
 from unbubble.settings.kinds import is_spliceable
 
 _NODES_PER_BATCH = 100
+_REQUESTS = ("UnbubbleRequest", "UnbubbleRefresh")
 # What a job keeps from one run to the next.
-_STATE = ("UnbubblePrompted", "UnbubbleModel", "UnbubbleExperiment")
+_STATE = ("UnbubblePrompted", "UnbubbleModel", "UnbubbleAccepted", "UnbubbleExperiment")
 
 
 def stored_jobs(
@@ -47,9 +48,11 @@ def clean_job(database: Database, name: str, lease_seconds: float) -> dict[str, 
     with step("Cleaning") as counts, Lease(database, name, lease_seconds) as lease:
         # First, so that `seen` stores no more.
         _delete(lease, "UnbubbleRotation", name)
+        # Without this, no scheduler can refresh a list.
+        _delete(lease, "UnbubbleOverview", name)
         counts["suggestions"] = delete_suggestions(lease, "true")
         counts["inferences"] = forget_inferences(lease, None)
-        counts["requests"] = _delete(lease, "UnbubbleRequest", name)
+        counts["requests"] = sum(_delete(lease, label, name) for label in _REQUESTS)
         counts["run_records"] = _delete(lease, "UnbubbleRun", name)
         forget_everyone(lease)
         for label in _STATE:

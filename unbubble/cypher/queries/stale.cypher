@@ -10,6 +10,7 @@ WHERE none(run IN runs WHERE run.status = 'published')
 WITH [run IN runs | run.id] AS fresh
 MATCH (a:Person)-[s:SUGGESTED {job: $job}]->()
 WHERE NOT s.run IN fresh
+  AND coalesce(s.refreshed_at.epochMillis < timestamp() - $hours * 3600000.0, true)
 RETURN DISTINCT a.id AS id, s.run AS run
 ORDER BY run, id
 LIMIT $limit

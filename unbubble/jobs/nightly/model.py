@@ -83,6 +83,6 @@ def _hashed(job: Job, besides: set[str]) -> str:
 def _code() -> str:
     """Hash the code that gives a model's numbers and figures their meaning."""
     package = Path(algorithms.__file__).parents[1]
-    folders = ("algorithms", "graph", "jobs/suggest", "jobs/results")
+    folders = ("algorithms", "graph", "jobs/suggest", "jobs/refresh", "jobs/results")
     files = sorted(file for folder in folders for file in (package / folder).rglob("*.py"))
     return sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]

@@ -19,6 +19,7 @@ from unbubble.connector.neo4j.runs import last_run, note_run
 from unbubble.graph import Edges, Graph
 from unbubble.graph.attribute import UNKNOWN
 from unbubble.jobs.nightly.observation import Observation
+from unbubble.jobs.refresh.handover import offered_since
 from unbubble.jobs.report import history
 from unbubble.jobs.statistics.small_counts import enough
 from unbubble.settings import MAX_TOP_K
@@ -40,7 +41,7 @@ class Outcomes(Observation):
         known, last = read_prompted(database), last_run(database, name, wrote=True)
         if not last or "counted" in last:
             return cls(json.loads(last["counted"]) if last else {}, known)
-        figures, taken, expected = tally(graph, standing.pairs, standing.columns["rank"])
+        figures, taken, expected = tally(graph, *offered_since(database, name, graph, standing))
         new, recall = graph.edges.size - last["links"], np.nan_to_num(last.get("recall", 0))
         caused = feedback.prompted(graph, taken, expected, new, recall)
         return cls(figures, np.append(known, feedback.link_hashes(graph, caused)))

@@ -24,6 +24,7 @@ from unbubble.jobs.nightly.model import StoredModel, digest, fingerprint
 from unbubble.jobs.nightly.observation import Observation
 from unbubble.jobs.nightly.outcomes import Outcomes
 from unbubble.jobs.nightly.rotation import Rotation
+from unbubble.jobs.refresh.handover import hand_over
 from unbubble.jobs.suggest import Store
 from unbubble.jobs.suggest.fitted import Fitted
 from unbubble.jobs.suggest.renewal import compared_columns
@@ -138,6 +139,7 @@ class JobStore(Store):
         if self.fit["fitted"]:
             self._model.save(lease)
         write_model(lease, lists=digest(self.job))
+        hand_over(lease, self.job, digest(self.job), suggestions, self._model.fitted.model)
 
     def _last_published(self, settings: str | None = None) -> dict[str, Any] | None:
         if self.force:
