@@ -33,6 +33,10 @@ def add_scaled(total: np.ndarray, lanes: np.ndarray, factor: float | np.float32)
     return total + factor * lanes
 
 
+def dot(first: np.ndarray, second: np.ndarray) -> np.float32:
+    return (first * second).sum()
+
+
 def rectified(lanes: np.ndarray) -> np.ndarray:
     return np.maximum(lanes, 0)
 
@@ -73,7 +77,7 @@ def _load(_: Any, table: Any, row: Any, column: Any) -> _Typed:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         return builder.load(_address(context, builder, *arguments), align=4)
 
-    return _LANES(_TABLE, types.intp, types.intp), emit
+    return _LANES(_TABLE.copy(readonly=True), types.intp, types.intp), emit
 
 
 @intrinsic
@@ -93,6 +97,18 @@ def _add_scaled(_: Any, total: Any, lanes: Any, factor: Any) -> _Typed:
         return builder.call(function, [arguments[1], factors, arguments[0]])
 
     return _LANES(_LANES, _LANES, types.float32), emit
+
+
+@intrinsic
+def _dot(_: Any, first: Any, second: Any) -> _Typed:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        sums = builder.fmul(*arguments)
+        while (half := sums.type.count // 2) > 0:
+            halves = (ir.VectorType(_WORD, half)([*range(at, at + half)]) for at in (0, half))
+            sums = builder.fadd(*(builder.shuffle_vector(sums, sums, lanes) for lanes in halves))
+        return builder.extract_element(sums, _WORD(0))
+
+    return types.float32(_LANES, _LANES), emit
 
 
 @intrinsic
@@ -119,6 +135,7 @@ def _any_reach(_: Any, values: Any, start: Any, bar: Any) -> _Typed:
 overload(any_reach, strict=False)(
     lambda *_: lambda values, start, bar: _any_reach(values, start, bar)
 )
+overload(dot, strict=False)(lambda *_: lambda first, second: _dot(first, second))
 overload(rectified, strict=False)(lambda *_: lambda lanes: _rectified(lanes))
 overload(zeros, strict=False)(lambda: lambda: _zeros())
 overload(load, strict=False)(lambda *_: lambda table, row, column: _load(table, row, column))

@@ -44,8 +44,10 @@ def propose(
     pool, scores = ego.touched[:size], ego.scores
     for j in range(size):
         v = np.uint32(pool[j])
-        score = 1 + table[v, MIXTURE] + 0.2 * table[v, PATHS]
-        scores[j] = (score if score > 0.1 else 0.1) if table[v, PATHS] > 0 else -1.0
+        score = table[v, MIXTURE] + 0.2 * table[v, PATHS]
+        if walks is not None:
+            score *= walks.history.appeal[v, Source.MIXTURE]
+        scores[j] = (1 + score if score > -0.9 else 0.1) if table[v, PATHS] > 0 else -1.0
     bar_ineligible(allowed, u, pool, scores)
     best, popular = shortlist.best, _POPULAR
     if walks is not None:

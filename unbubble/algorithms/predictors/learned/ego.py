@@ -49,8 +49,10 @@ def fill_ego(context: Context, ego: Ego, u: int) -> int:
     table, friends = ego.table, row(context.neighbors, u)
     starts, nearest = context.nearest.people
     paths = 0
-    for slot in range(starts[u], starts[u + 1]):
-        paths += context.degrees[nearest[slot]] * (nearest[slot] != u)
+    indptr, indices = context.neighbors
+    for s in nearest[starts[u] : starts[u + 1]]:
+        paths += (indptr[s + 1] - indptr[s]) * (s != u)
+        prefetch(indices, indptr[s], indptr[s] + 1)
     size = _fill_all(context, ego, u) if paths > len(table) // 2 else _fill_reached(context, ego, u)
     for slot in range(starts[u], starts[u + 1]):
         s, weight = nearest[slot], context.nearest.weights[slot]

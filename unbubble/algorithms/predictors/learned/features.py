@@ -80,7 +80,10 @@ def describe(
 ) -> None:
     """Write a row of features for each target, from the tables that were filled from u."""
     out, links, people = features[: len(targets)], context.link_features, context.person_features
-    for i in range(len(targets)):
+    for i, v in enumerate(targets):
+        prefetch(context.neighbors.indptr, v, v + 1)
+        prefetch(context.nearest.people.indptr, v, v + 1)
+        prefetch(people, v, v + 1)
         for k in range(out.shape[1]):
             out[i, k] = 0
     if not newcomer:

@@ -20,7 +20,8 @@ from unbubble.runtime.kernels import in_place
 from unbubble.runtime.simd import LANES, add_scaled, load, rectified, store
 
 _HIDDEN = (48, 16)
-_SAMPLE, _AT_ONCE, _IN_CACHE = 50_000, 6, 48
+_SAMPLE, _IN_BLOCK = 50_000, 4_000
+_AT_ONCE, _IN_CACHE = 6, 48
 _LOGIT_LIMIT = 30.0
 
 
@@ -52,7 +53,8 @@ def train(features: np.ndarray, loss: Loss, seed: int, members: int = 1) -> Netw
     sample = features[:_SAMPLE]
     size = np.abs(sample).sum(axis=0, dtype=np.float64) / (np.count_nonzero(sample, axis=0) + 1)
     gains = np.divide(8, size, out=np.zeros_like(size), where=size > 1e-12).astype(np.float32)
-    _squash_rows(features, gains)
+    blocks = np.array_split(features, len(features) // _IN_BLOCK + 1)
+    list(on_threads(lambda block: _squash_rows(block, gains), blocks))
     with threadpool_limits(1, "blas"):
         # The features are highly correlated, and descent is far quicker once they are whitened.
         sample = sample.astype(np.float64)
@@ -61,8 +63,9 @@ def train(features: np.ndarray, loss: Loss, seed: int, members: int = 1) -> Netw
             (sample - centre).T @ (sample - centre) / (len(sample) + 1)
         )
         whiten = (axes / np.sqrt(variances + loss.noise) @ axes.T).astype(np.float32)
-        features -= centre.astype(np.float32)
-        work = partial(_descend, features @ whiten, loss)
+        shift = centre.astype(np.float32)
+        list(on_threads(lambda block: np.matmul(block - shift, whiten, out=block), blocks))
+        work = partial(_descend, features, loss)
         layers = zip(*on_threads(work, range(seed * members, (seed + 1) * members)), strict=True)
         first, second, last = map(np.stack, layers)
         first[:, :-1] = whiten @ first[:, :-1]

@@ -20,6 +20,9 @@ _PEOPLE_AT_EASE, _MOST_EFFORT = 200_000, 4
 _RECENT_LINKS = 24
 # A person gets a multiple of each source's usual number of candidates: the more active, the more.
 _USUAL_CANDIDATES, _MOST_TIMES = (8, 16, 12), 10
+# Where the most active few have far less than this share of all activity, trying them seldom pays.
+_MOST_ACTIVE, _CONCENTRATED, _WHERE_SPREAD_OUT = 50, 0.1, (9, 8, 2)
+_APPEAL_POWERS = (0.25, 0.75)
 # Whom to try as candidates is decided by this sum of their features.
 _ACTIVITY = {
     "links started, 0.05": 0.3,
@@ -62,7 +65,7 @@ class History(NamedTuple):
     periods: np.ndarray
     activity: np.ndarray
     appeal: np.ndarray
-    """What favours a person as a candidate, among those who are equally near."""
+    """(people, 2): what favours a candidate among those equally near, by MIXTURE and by WALKS."""
     quotas: np.ndarray
     """(people, Source): how many candidates to take."""
     most_candidates: int
@@ -86,8 +89,9 @@ def history_of(graph: Graph) -> tuple[History, np.ndarray]:
     people.update({f"total strength {k}": totals[:, k] for k in (LASTING, NEW, FRESH)})
     activity = np.sum([weight * people[name] for name, weight in _ACTIVITY.items()], axis=0)
     appeal = np.sqrt(activity + 0.05) * (totals[:, NEW] + 1) ** 0.25
-    times = np.clip(effort(graph) * appeal / appeal.mean(), 1, _MOST_TIMES)
-    quotas = np.outer(times, _USUAL_CANDIDATES).astype(np.int64)
+    appeal /= appeal.mean()
+    times = np.clip(effort(graph) * appeal, 1, _MOST_TIMES)
+    quotas = np.outer(times, _usual_candidates(activity)).astype(np.int64)
     history = History(
         recent,
         strengths,
@@ -95,11 +99,17 @@ def history_of(graph: Graph) -> tuple[History, np.ndarray]:
         np.array([[[*people].index(name) for name in pair] for pair in _COMPARED]),
         periods_of(timeline),
         activity,
-        appeal,
+        np.power.outer(appeal, _APPEAL_POWERS).astype(np.float32),
         quotas,
         int(quotas.max(axis=0).sum()),
     )
     return history, lasting
+
+
+def _usual_candidates(activity: np.ndarray) -> np.ndarray:
+    share = np.sort(activity)[-_MOST_ACTIVE:].sum() / (activity.sum() + 1e-30)
+    weight = min(float(share) / _CONCENTRATED, 1) ** 2
+    return np.average([_USUAL_CANDIDATES, _WHERE_SPREAD_OUT], axis=0, weights=[weight, 1 - weight])
 
 
 @kernel

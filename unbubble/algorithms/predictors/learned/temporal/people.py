@@ -12,6 +12,7 @@ from unbubble.algorithms.predictors.learned.temporal.timeline import (
     Timeline,
 )
 from unbubble.runtime.kernels import kernel
+from unbubble.runtime.simd import LANES
 
 _AGE_SCALES, _WAIT_SCALES, _SESSION_SCALES = (
     (0.002, 0.01, 0.05, 0.25, np.inf),
@@ -23,7 +24,7 @@ _PARTNER_SCALE = 0.15
 _HORIZON = 12
 # However many events someone has within this span of ages, they are one session.
 _SESSION = 0.005
-PERIODS = 16
+PERIODS = LANES
 
 
 def person_features(timeline: Timeline, degrees: np.ndarray) -> dict[str, np.ndarray]:

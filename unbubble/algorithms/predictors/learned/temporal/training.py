@@ -12,7 +12,7 @@ from unbubble.algorithms.predictors.learned.network import Network, shuffled, tr
 from unbubble.algorithms.predictors.learned.scoring import described_pairs, training_lists
 from unbubble.algorithms.predictors.learned.temporal.history import History, effort
 from unbubble.graph.hashing import pair_draws
-from unbubble.runtime.blocks import map_blocks
+from unbubble.runtime.blocks import each_block
 
 # How many people who made a link are learned from, over all windows.
 _LINKERS = 30_000
@@ -41,7 +41,7 @@ def _lists(
 ) -> Iterator[tuple[np.ndarray, ...]]:
     """Yield, for sampled pairs, their list's place in the shuffle, features, label and weight."""
     graph, linked = window.graph, np.diff(window.links.indptr) > 0
-    present = np.flatnonzero(graph.degrees).astype(np.int32)
+    present = graph.locality_order[graph.degrees[graph.locality_order] > 0]
     linkers = max(int(linked.sum()), 1)
     idle_share = min(_IDLE * linkers / max(len(present) - linkers, 1), 1)
     weights = np.where(linked, 1, 1 / idle_share)
@@ -49,9 +49,9 @@ def _lists(
     for newcomers in (False, True):
         people = present[draws < min(wanted / linkers, 1) * (_NEWCOMERS if newcomers else 1)]
         work = partial(_sampled_pairs, window, *prepared, newcomers, seed)
-        sources, features, labels, chances = map_blocks(work, people)
-        places = pair_draws(graph, sources, sources, seed, _SHUFFLE + newcomers)
-        yield places, features, labels, (weights[sources] / chances).astype(np.float32)
+        for _, (sources, features, labels, chances) in each_block(work, people):
+            places = pair_draws(graph, sources, sources, seed, _SHUFFLE + newcomers)
+            yield places, features, labels, (weights[sources] / chances).astype(np.float32)
 
 
 def _sampled_pairs(
@@ -69,7 +69,8 @@ def _sampled_pairs(
     if newcomers:
         usable &= ~window.graph.blocked.contains(sources, targets)
     sources, targets = sources[usable], targets[usable]
-    labels, lists = window.links.contains(sources, targets), np.searchsorted(people, sources)
+    labels = window.links.contains(sources, targets)
+    lists = np.cumsum(np.diff(sources, prepend=-1) != 0)
     wanted = np.maximum(_NON_LINKS * np.sqrt(np.bincount(lists, labels)), _IDLE_NON_LINKS)
     chances = np.where(labels, 1, np.minimum(wanted[lists] / np.bincount(lists)[lists], 1))
     kept = pair_draws(window.graph, sources, targets, seed, _PAIRS) < chances

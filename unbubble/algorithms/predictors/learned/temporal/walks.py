@@ -16,10 +16,12 @@ from unbubble.algorithms.predictors.learned.temporal.history import (
     NEW,
     STRENGTHS,
     History,
+    Source,
 )
+from unbubble.graph.adjacency import row
 from unbubble.runtime.kernels import in_place
 from unbubble.runtime.prefetch import prefetch
-from unbubble.runtime.simd import LANES, add_scaled, load, store, zeros
+from unbubble.runtime.simd import LANES, add_scaled, dot, load, store, zeros
 
 # A step may also go to one of someone's nearest neighbours, or a walk may end where it is.
 _NEAREST, _STOP = STRENGTHS, STRENGTHS + 1
@@ -29,17 +31,17 @@ _WALKS = (
     (EXISTS, EXISTS, 0, (_STOP, EXISTS, NEW)),
     (LASTING, LASTING, 0.1, (_STOP, EXISTS, LASTING, _NEAREST)),
     (NEW, NEW, 0.2, (_STOP, EXISTS, NEW, _NEAREST)),
-    (FRESH, FRESH, 0, (_STOP, EXISTS, FRESH)),
+    (FRESH, FRESH, 0.1, (_STOP, EXISTS, FRESH)),
     (NEW, EXISTS, 0, (_STOP, EXISTS, NEW)),
     (EXISTS, NEW, 0, (_STOP, EXISTS, NEW)),
     (_NEAREST, NEW, 1, (_STOP, EXISTS, NEW, _NEAREST)),
-    (_NEAREST, FRESH, 0, (_STOP, EXISTS, FRESH, _NEAREST)),
+    (_NEAREST, FRESH, 0.5, (_STOP, EXISTS, FRESH, _NEAREST)),
     (LASTING, _STOP, 1, (_NEAREST,)),
     (NEW, _STOP, 1, (_STOP, _NEAREST)),
     (FRESH, _STOP, 1, (_STOP, _NEAREST)),
 )
 _STEPS = np.array([walk[:2] for walk in _WALKS])
-_ROUGH_WEIGHTS = np.array([walk[2] for walk in _WALKS], np.float32)
+_ROUGH_WEIGHTS = np.array([[w[2] for w in _WALKS] + [0] * (LANES - len(_WALKS))], np.float32)
 _FEATURES = np.array([(last, lane) for lane, walk in enumerate(_WALKS) for last in walk[3]])
 
 
@@ -77,6 +79,10 @@ def fill_walks(context: Context, walks: Walks, u: int) -> int:
     onward, size, links = walks.lanes, 1, indptr[u + 1] - indptr[u]
     for k in range(len(onward)):
         store(onward, k, 0, zeros())
+    for vias in (row(walks.history.recent, u), row(nearest, u)):
+        for via in vias:
+            prefetch(partners, indptr[via], indptr[via] + 1)
+            prefetch(strengths, indptr[via], indptr[via] + 8)
     for step in range(links + nearest.indptr[u + 1] - nearest.indptr[u]):
         at = indptr[u] + step if step < links else nearest.indptr[u] + step - links
         via = partners[at] if step < links else nearest.indices[at]
@@ -121,13 +127,11 @@ def clear_walks(walks: Walks, size: int) -> None:
         store(walks.table, place, 0, zeros())
 
 
-@in_place
+@in_place(fastmath=True)
 def rough_score(walks: Walks, place: int) -> float:
     """Return how good a candidate the person with this row of the table looks."""
-    score = np.float32(0)
-    for lane in range(len(_ROUGH_WEIGHTS)):
-        score += _ROUGH_WEIGHTS[lane] * walks.table[place, lane]
-    return score * walks.history.appeal[walks.reached[place]]
+    score = dot(load(walks.table, place, 0), load(_ROUGH_WEIGHTS, 0, 0))
+    return score * walks.history.appeal[np.uint32(walks.reached[place]), Source.WALKS]
 
 
 @in_place(fastmath=True)
@@ -151,12 +155,15 @@ def by_time(
         np.uint64(gaps + 2 * len(compared)),
         np.uint64(gaps + 2 * len(compared) + count),
     )
+    for v in targets:
+        prefetch(indptr, v, v + 1)
     known = not newcomer and context.degrees[u] > 0
     for i, v in enumerate(targets):
         soon = targets[min(i + 2, len(targets) - 1)]
         prefetch(partners, indptr[soon], indptr[soon + 1])
         prefetch(strengths, indptr[soon], indptr[soon + 1])
         prefetch(people, soon, soon + 1)
+        prefetch(periods, soon, soon + 1)
         for k in range(count):
             out[i, theirs + np.uint64(k)] = people[v, k]
         if not known:
@@ -185,7 +192,4 @@ def by_time(
             gap = abs(people[u, compared[k, 0]] - people[v, compared[k, 1]])
             out[i, gaps + 2 * k] = gap
             out[i, gaps + 2 * k + 1] = np.float32(1) / (gap + np.float32(0.001))
-        together = np.float32(0)
-        for k in range(periods.shape[1]):
-            together += periods[u, k] * periods[v, k]
-        out[i, gaps - 1] = together
+        out[i, gaps - 1] = dot(load(periods, u, 0), load(periods, v, 0))
