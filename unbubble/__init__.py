@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from unbubble.algorithms.inference import make_model
     from unbubble.algorithms.simulation.synthetic import generate
+    from unbubble.api.explain import explain
     from unbubble.api.graphs import audit, evaluate, infer, report, score, simulate, suggest
     from unbubble.api.jobs import check, clean, init, query, query_text, run, schedule, status
     from unbubble.errors import UnbubbleError
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "algorithms.inference": ["make_model"],
     "algorithms.simulation.synthetic": ["generate"],
+    "api.explain": ["explain"],
     "api.graphs": ["audit", "evaluate", "infer", "report", "score", "simulate", "suggest"],
     "api.jobs": ["check", "clean", "init", "query", "query_text", "run", "schedule", "status"],
     "errors": ["UnbubbleError"],
@@ -27,6 +29,7 @@ __all__ = [
     "check",
     "clean",
     "evaluate",
+    "explain",
     "generate",
     "infer",
     "init",

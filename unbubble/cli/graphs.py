@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option, echo
+from typer import Exit, Option, echo
 
 import unbubble
 from unbubble.algorithms.inference import METHODS
@@ -104,6 +104,23 @@ def report(
     say([*verdicts, f"Wrote {out}."])
 
 
+@o.takes(used_by("explain"), _ANY_GRAPH)
+def explain(
+    id: Annotated[str, Option(help="The key of the person whose list it is.")],
+    other: Annotated[str, Option(help="The key of the person who is in it, or is not.")],
+    json: o.Json = False,
+    **given: Any,
+) -> None:
+    """Say why someone is in a person's list, or the first thing that kept them out.
+
+    It takes a job's standing list, or a new run on files. Exits with 1 if a key is nobody's.
+    """
+    with working():
+        found = unbubble.explain(o.graph(given, job_by_default=True), id=id, other=other, **given)
+    _print(found, json, lambda: say(found.lines))
+    raise Exit(found.cause == "no_such_person")
+
+
 def _print(result: Any, json: bool, in_words: Callable[[], None], plot: Path | None = None) -> None:
     if json:
         echo(result.model_dump_json(indent=2))
@@ -113,4 +130,4 @@ def _print(result: Any, json: bool, in_words: Callable[[], None], plot: Path | N
         echo(f"Wrote {plot}.", err=json)
 
 
-COMMANDS = (suggest, infer, score, evaluate, audit, simulate, report)
+COMMANDS = (suggest, infer, score, evaluate, audit, simulate, report, explain)

@@ -46,13 +46,16 @@ def init(
 
 def check(job: o.JobName = None, config: o.ConfigFile = o.DEFAULT_CONFIG) -> None:
     """Test the config against the database, and estimate each job's time and memory."""
+    from unbubble.jobs.report.words import counted
+
     with working():
         checked = unbubble.check(config, job)
     for name, found in checked.jobs.items():
         needs = found.needs
         say(
             [
-                f"Job {name} is ready: {found.people:,} people and {found.links:,} links.",
+                f"Job {name} is ready: {counted(found.people, 'person')} and "
+                f"{counted(found.links, 'link')}.",
                 f"Expect about {_duration(needs.compute_seconds)} to compute, "
                 f"{_duration(needs.write_seconds)} to write, and {needs.bytes / 1e9:.1f} GB.",
                 f"It adds up to {found.most_relationships:,} relationships and "

@@ -34,6 +34,7 @@ _Target = Annotated[float, Limits(ge=-10, le=10)]
 _MODELS = ("reading", "fitting", "inferring", "predicting", "rules")
 TASKS = {
     "suggest": (*_MODELS, "lists", "storing"),
+    "explain": (*_MODELS, "lists", "storing"),
     "score": (*_MODELS, "storing"),
     "simulate": (*_MODELS, "lists"),
     "report": (*_MODELS, "lists"),

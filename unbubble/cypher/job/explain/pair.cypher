@@ -1,0 +1,15 @@
+// What lies between two people, and the list of the first. It returns none of their values.
+MATCH (a:{{label}} {{{key}}: $id}), (b:{{label}} {{{key}}: $other})
+WITH a, b, [(a)-[s:SUGGESTED {job: $job}]->() | s] AS list
+WITH a, b, list, head(list).run AS run, head([s IN list WHERE endNode(s) = b]) AS entry
+RETURN [passed IN [{{rules}}] | coalesce(passed, false)] AS passes,
+       {{linked}} AS linked,
+       {{pending}} AS pending,
+       {{barriers}} AS barriers,
+       {{follows}} AS follows,
+       COUNT { MATCH {{through}} WHERE m <> a AND m <> b AND {{member}} RETURN DISTINCT m } AS mutual,
+       [{{shared}}] AS memberships,
+       entry {.rank, .rank_before, .score, .reason, .reason_code} AS entry,
+       size(list) AS list_size,
+       run,
+       head(COLLECT { MATCH (record:UnbubbleRun {id: run}) RETURN record.started_at }) AS written_at
