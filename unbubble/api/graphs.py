@@ -236,7 +236,8 @@ def _write(path: Output, result: Suggestions | Inferred | Scored) -> None:
     if path:
         from unbubble.connector.files.output import write_table
 
-        write_table(Path(path), result.table())
+        table = result.compact() if isinstance(result, Suggestions) else result.table()
+        write_table(Path(path), table)
 
 
 def _edges(pairs: Pairs | None, graph: Graph, options: Mapping[str, Any]) -> Edges | None:

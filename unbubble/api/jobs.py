@@ -130,7 +130,7 @@ def run(
     if out is not None and done.suggestions is not None:
         from unbubble.connector.files.output import write_table
 
-        write_table(Path(out), done.suggestions.table())
+        write_table(Path(out), done.suggestions.compact())
     return done
 
 

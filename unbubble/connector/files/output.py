@@ -16,8 +16,9 @@ import polars as pl
 
 from unbubble.connector.files.text import FORMULA
 from unbubble.errors import UnbubbleError
+from unbubble.graph.tables import Coded
 
-ROWS_AT_ONCE = 1 << 20
+ROWS_AT_ONCE = 1 << 18
 NUMBER = r"^[-+](\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
 
 
@@ -35,14 +36,19 @@ def check_writable(path: Path, inputs: Iterable[Path | str | None] = ()) -> None
             TemporaryFile(dir=path.resolve().parent).close()
 
 
-def write_table(path: Path, columns: Mapping[str, np.ndarray | list]) -> None:
+def write_table(path: Path, columns: Mapping[str, np.ndarray | list | Coded]) -> None:
     """Write columns of equal length, with NaN and None as empty cells. A `.gz` is compressed."""
     path = Path(path)
     names = _inert(pl.Series(list(columns), dtype=pl.String))
     length = max(map(len, columns.values()))
+    spelt = {name: _series(x.values) for name, x in columns.items() if isinstance(x, Coded)}
     with _explained(path), _replacing(path) as file:
         for start in range(0, max(length, 1), ROWS_AT_ONCE):
-            block = [_series(values[start : start + ROWS_AT_ONCE]) for values in columns.values()]
+            rows = slice(start, start + ROWS_AT_ONCE)
+            block = [
+                spelt[name].gather(x.codes[rows]) if isinstance(x, Coded) else _series(x[rows])
+                for name, x in columns.items()
+            ]
             table = pl.DataFrame(dict(zip(names, block, strict=True)))
             table.write_csv(text := io.BytesIO(), include_header=not start)
             content = text.getbuffer()
