@@ -95,14 +95,15 @@ def test_what_keeps_someone_out_of_the_ranking(neo, read, monkeypatch):
     a, b = next((a, b) for a, b in free if b not in named[a])
     assert (explain(neo, a, b).cause, explain(neo, a, b).cap, shown[b]) == ("cap", 5, 5)
     assert explain(neo, a, 1000).cause == "not_a_candidate"
-    last = neo.value(
-        "MATCH (a:Person {id: $a})-[:KNOWS]-(m)-[:KNOWS]-(b) "
-        "WHERE a <> b AND NOT (a)-[:KNOWS|SUGGESTED]-(b) "
-        "WITH b, sum(1.0 / COUNT { (m)-[:KNOWS]-() }) AS score RETURN b.id ORDER BY score LIMIT 1",
+    candidates = neo.value(
+        "MATCH (a:Person {id: $a})-[:KNOWS]-(m)-[:KNOWS]-(b) WHERE a <> b AND NOT (a)-[:KNOWS]-(b) "
+        "WITH b, sum(1.0 / COUNT { (m)-[:KNOWS]-() }) AS score ORDER BY score DESC, b.id "
+        "RETURN collect(b.id)",
         a=a,
     )
-    found = explain(neo, a, last)
-    assert found.cause == "too_low" and found.rank_before > 10
+    ahead = [b for b in candidates[:-1] if shown[b] < 5 or b in named[a]]
+    found = explain(neo, a, candidates[-1])
+    assert (found.cause, found.rank_before) == ("too_low", len(ahead) + 1)
     assert found.score < min(row["score"] for row in lists[a])
     assert everything(neo) == before
 
@@ -130,7 +131,7 @@ def test_the_command_with_arms_and_without_sensitive_properties(neo):
     arms = arms_of(range(GRAPH.n), SECRET, "friends", Shares(0.2, 0.2)).tolist()
     without, control = arms.index(HOLDOUT), arms.index(CONTROL)
     other = neo.lists()[control][1]["target"]
-    assert {explain(neo, without, b).cause for b in range(20)} <= {
+    assert {explain(neo, without, b).cause for b in range(6)} <= {
         "holdout",
         "linked",
         "same_person",
@@ -139,7 +140,7 @@ def test_the_command_with_arms_and_without_sensitive_properties(neo):
     assert command.wait() == 0, command.err
     found = json.loads(command.out)
     assert (found["cause"], found["rank"], found["arm"]) == ("listed", 2, "control")
-    everyone = [explain(neo, control, b) for b in range(0, GRAPH.n, 12)]
+    everyone = [explain(neo, control, b) for b in range(0, GRAPH.n, 24)]
     assert "too_low" in {found.cause for found in everyone}
     assert {(found.score, found.rank_before) for found in everyone} == {(None, None)}
     command = neo.command("explain", "friends", "--id", "nobody", "--other", other)

@@ -49,6 +49,7 @@ def named(lists, people):
     return {person: [row["target"] for row in lists[person]] for person in people}
 
 
+@on_one_server
 def test_the_arms_get_their_lists_and_the_record_matches_a_recount(neo):
     neo.load(GRAPH)
     arm_of, usual = arms(), neo.run("usual").summary
