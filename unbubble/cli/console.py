@@ -149,7 +149,7 @@ def _cell(value: object) -> str:
         case None:
             return ""
         case float():
-            return f"{value:.4f}"
+            return f"{value:z.4f}"
         case datetime():
             return f"{value:%Y-%m-%d %H:%M:%S} UTC"
         case list():

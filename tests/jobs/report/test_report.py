@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 
 import unbubble
 from tests.conftest import on_one_server
+from tests.support import datasets
 from unbubble import UnbubbleError
 from unbubble.algorithms.fairness import lambda_search
 from unbubble.algorithms.simulation.synthetic import generate
@@ -255,3 +256,12 @@ def test_a_job_reports_its_last_published_run(neo, monkeypatch, tmp_path):
         assert part in page
     assert f"{last.summary.attributes[0].q_before:.4f}" in page
     assert f"1,500 suggestions, {neo.runs()[1]['real_accepted']} (" in page
+
+
+def test_the_command_on_files(tmp_path):
+    nodes, edges = datasets.files("dutch-school")
+    flags = ["--protected", "gender", "--predictor", PLAIN["predictor"], "--out", tmp_path / "r"]
+    said = command("--nodes", nodes, "--edges", edges, *flags)
+    page = (tmp_path / "r").read_text("utf-8")
+    for words in "Of 100 links today, 25 join different groups", "Too little evidence":
+        assert words in said and words in page

@@ -94,7 +94,8 @@ def _today(attribute: AttributeAudit, people: int) -> Iterator[Block]:
             ],
         )
     for group in sorted(groups, key=lambda group: -group.people)[:_MOST_READINGS]:
-        yield f"Of {members(attribute.name, group.name)}: {group.reading}"
+        reading = group.reading[0].lower() + group.reading[1:]
+        yield f"For {members(attribute.name, group.name)}: {reading}"
     if len(attribute.cells) < 2:
         yield _NO_GROUPS
     yield from _matrix("Links, % of each row", attribute.cells, attribute.mixing)

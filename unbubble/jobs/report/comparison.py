@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from unbubble.algorithms.holdout.trials import FEWEST_ACCEPTED
 from unbubble.algorithms.measures.parity import Gaps
 from unbubble.jobs.report import plots
 from unbubble.jobs.report.words import NEAR_ZERO, Block, Table, cell, form_of, of_100
@@ -118,7 +119,7 @@ class Evaluation(Comparison):
         across = f"Of 100 new links,\nbetween groups\n(today {of_100(today, form)})"
         head = [*map(self._title, accuracy), across, *map(self._title, (before, after, ratio))]
         yield Table([f"By {name}", *head], main)
-        if all(row.attributes[name][after].mean is None for row in self.rows):
+        if all(_too_few(row.attributes[name], after) for row in self.rows):
             yield "Too little evidence: too few hidden links were found to measure segregation on."
         elif abs(self.rows[0].attributes[name][before].mean or 0) < NEAR_ZERO:
             yield "The last column divides by a Q near zero here, so go by the values of Q."
@@ -180,6 +181,11 @@ class Evaluation(Comparison):
                 shares, means, spreads, elinewidth=0.8, label=method, **plots.series(index)
             )
         axes.set(xlabel="People whose value is shown (%)", ylabel="AUC on the others")
+
+
+def _too_few(found: dict[str, Spread], q: str) -> bool:
+    links = found.get("accepted_links", Spread()).mean
+    return found[q].mean is None or (links is not None and links < FEWEST_ACCEPTED)
 
 
 def _parity(found: dict[str, Spread]) -> Iterator[str]:

@@ -133,10 +133,10 @@ class Seen(NamedTuple):
             )
         if self.discounted:
             source = "learned from this job's outcomes" if self.learned else "the default"
+            resting = f" Resting: {self.resting:,}." * bool(self.resting)
             lines.append(
                 f"{counted(self.discounted, 'suggestion', 'was|were')} seen and not taken. Each "
-                f"time seen multiplies a score by {cell(self.discount, '.2f')} ({source}), and "
-                f"{self.resting:,} of them {'is' if self.resting == 1 else 'are'} resting."
+                f"time seen multiplies a score by {cell(self.discount, '.2f')} ({source}).{resting}"
             )
         return lines
 
