@@ -87,19 +87,19 @@ class Distribution:
         return replace(found, inferred=self._with_stored(found, rows, np.flatnonzero(silent)))
 
     def as_seen(self, graph: Graph, attribute: Attribute, partition: int | None) -> Attribute:
-        """Return the attribute with each candidate's value replaced by their donor's."""
-        places, candidates = places_drawn(graph, attribute), graph.allowed.shown >= 0
+        """Return the attribute with each value but the recipient's replaced by its donor's."""
+        places, others = places_drawn(graph, attribute), graph.allowed.sees < 0
         numbers = attribute.numbers
         stated = (attribute.codes if numbers is None else numbers).copy()
         guessed = np.full(graph.n, np.nan) if attribute.inferred is None else attribute.inferred
         guessed, undeclared = guessed.copy(), attribute.placed & ~attribute.known
         for members, population in ((attribute.known, self.declared), (undeclared, self.inferred)):
-            redrawn = candidates & members & (places < 1)
+            redrawn = others & members & (places < 1)
             drawn = None if partition is None else population.drawn(partition, places[redrawn])
             if drawn is None:
                 # With nothing to draw from, to use the others' values would give them away.
-                stated[candidates & members] = UNKNOWN if numbers is None else np.nan
-                guessed[candidates & members] = np.nan
+                stated[others & members] = UNKNOWN if numbers is None else np.nan
+                guessed[others & members] = np.nan
             elif population is self.declared:
                 stated[redrawn] = drawn
                 if attribute.inferred is not None:

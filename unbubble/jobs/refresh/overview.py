@@ -87,7 +87,7 @@ class Overview:
         return self.peers.get(name, {}).get(_tag(partition, value), [])
 
     def as_seen(self, graph: Graph, settings: Settings) -> Graph:
-        """Return a neighbourhood with its candidates' values under randomised response."""
+        """Return a neighbourhood with other people's values under randomised response."""
         partition = self.partition(*graph.partition_names)
         seen = (
             a if a.name in settings.public else whole.as_seen(graph, a, partition)
