@@ -37,7 +37,7 @@ def test_candidates_are_seen_with_their_donors_values_and_cost_the_same(numeric,
         asker, *others = people = np.flatnonzero(tenants == tenant)[1:200]
         excerpt = distribution.excerpt([{"x": values[at]} for at in people], tenant, settings)
         part = Graph.build(
-            people, NO_EDGES, protected=[excerpt], rules=Rules(None, people != asker)
+            people, NO_EDGES, protected=[excerpt], rules=Rules(None, None, people == asker)
         )
         part = replace(part, secret="secret")
         seen = distribution.as_seen(part, excerpt, tenant)
