@@ -76,9 +76,11 @@ def best_of(
     end, bar = 0, _low_bar(pool_scores, len(targets))
     i = _next(pool_scores, 0, bar)
     while i < len(pool):
-        end = keep_best(targets, scores, 0, end, len(targets), pool[i], pool_scores[i])
-        if end == len(targets):
-            bar = scores[end - 1]
+        # The leaves of a star all tie, and most come too late.
+        if end < len(targets) or pool_scores[i] > bar or pool[i] < targets[end - 1]:
+            end = keep_best(targets, scores, 0, end, len(targets), pool[i], pool_scores[i])
+            if end == len(targets):
+                bar = scores[end - 1]
         i = _next(pool_scores, i + 1, bar)
     return end
 
@@ -86,6 +88,8 @@ def best_of(
 @in_place
 def _next(scores: np.ndarray, i: int, bar: float) -> int:
     """Return the first place from i on whose score reaches the bar, or else the end."""
+    if i < len(scores) and scores[i] >= bar:
+        return i
     while i + LANES <= len(scores) and not any_reach(scores, i, bar):
         i += LANES
     while i < len(scores) and not scores[i] >= bar:
@@ -144,7 +148,8 @@ def keep_candidates(
         i = _next(pool_scores, 0, bar)
         while i < len(pool):
             v = pool[i]
-            wanted = quota.seen[a, v] >= 0 and quota.seen[a, v] != own
+            wanted = end < start + quota.outside or pool_scores[i] > bar or v < targets[end - 1]
+            wanted = wanted and quota.seen[a, v] >= 0 and quota.seen[a, v] != own
             if wanted:
                 for j in range(np.uint64(start)):
                     wanted &= targets[j] != v
