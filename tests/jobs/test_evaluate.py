@@ -147,3 +147,10 @@ def test_a_jobs_graph_is_evaluated_and_nothing_is_written(neo):
     direct = evaluate(neo.with_secret(graph), predictor="resource-allocation")
     assert json.loads(done.stdout) == direct.model_dump()
     assert (neo.runs(), neo.lists()) == ([], {})
+
+
+def test_a_tiny_graph_gives_too_little_evidence():
+    given = {"predictor": "resource-allocation", "repeats": 1}
+    tiny = unbubble.evaluate(nx.karate_club_graph(), protected="club", **given)
+    large = unbubble.evaluate(unbubble.generate(500), protected="gender", **given)
+    assert ["Too little evidence" in str([*x.describe()]) for x in (tiny, large)] == [True, False]

@@ -68,10 +68,12 @@ def judge_lists(
 ) -> tuple[Figures, dict[str, Figures]]:
     """Audit suggestions, with those that hit a hidden edge as the accepted ones."""
     found, attributes = audit(graph, suggested, hidden), {}
+    assert found.suggestions is not None
     for attribute in found.attributes:
         effect = attribute.suggestions
         assert effect is not None
         attributes[attribute.name] = {
+            "accepted_links": found.suggestions.accepted,
             "cross_today": attribute.cross_share,
             "cross_accepted": effect.cross_accepted,
             "q_today": effect.q_before,
@@ -79,7 +81,6 @@ def judge_lists(
             "accepted_modred": effect.accepted_modred.value,
             **_gaps(effect.mixed_pairs, effect.subgroup_pairs),
         }
-    assert found.suggestions is not None
     return {"recall": found.suggestions.recall.value}, attributes
 
 

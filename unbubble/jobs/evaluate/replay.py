@@ -91,6 +91,7 @@ def _segregation(graph: Graph, attribute: Attribute, hits: Edges) -> Figures:
     accepted = formed.segregation(attribute)
     q = accepted.value if enough(accepted.links) else np.nan
     return {
+        "accepted_links": formed.links.size,
         "cross_today": cross_share(attribute, graph.edges),
         "cross_accepted": cross_share(attribute, formed.links),
         "q_today": today.value,
