@@ -54,6 +54,9 @@ def test_a_listed_pair_and_then_each_thing_that_forbids_it_the_first_first(neo):
     assert (found.evidence.mutual, found.evidence.memberships) == (row["mutual"], {"IN": 1})
     assert found.lines[0].startswith(f"{b} is number {row['rank']} in the list of {a}")
     assert "VIEWED" not in found.model_dump_json()
+    assert (found.refreshed, found.written_at) == (False, neo.runs()[0]["started_at"].to_native())
+    neo.query("MATCH ()-[s:SUGGESTED]->() SET s.refreshed_at = datetime('2040-01-02T03:04Z')")
+    assert explain(neo, a, b).lines[-1].endswith("from a refresh (2040-01-02 03:04 UTC).")
 
     def changed(person, change):
         return lambda: neo.query(f"MATCH (p:Person {{id: {person}}}) {change}")

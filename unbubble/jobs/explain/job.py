@@ -29,7 +29,9 @@ def explain_job(database: Database, name: str, job: Job, person: str, other: str
         )
     if a == b:
         return explained(job, id=a, other=b, cause="same_person")
-    facts = {"id": a, "other": b} | {key: row[key] for key in ("list_size", "run", "written_at")}
+    facts = {"id": a, "other": b} | {
+        key: row[key] for key in ("list_size", "run", "refreshed", "written_at")
+    }
     telling = telling_rules(job)
     if obstacle := _obstacle(row, telling):
         return explained(job, **facts, **obstacle, stored=bool(row["entry"]))

@@ -40,8 +40,9 @@ _CAUSES: dict[Cause, str] = {
     ),
     "too_low": "{b} is a candidate, but ranks too low for a list of {k}.",
     "outdated": (
-        "a list made now would name {b}, so what stands is older than the change. A run rewrites "
-        "a list when that gains enough; the query `refresh` or `run --full` does so at once."
+        "a list made now would name {b}. What stands is older than the change, or else {b} is on "
+        "its very edge. A run rewrites a list when that gains enough; the query `refresh` or "
+        "`run --full` does so at once."
     ),
 }
 
@@ -75,8 +76,9 @@ def _lines(x: Explanation, settings: Settings) -> list[str]:
     if x.arm == "control":
         lines.append(f"{a} is in the experiment's control arm, and gets a list with fairness off.")
     if x.run:
-        when = f", which began at {x.written_at:%Y-%m-%d %H:%M} UTC" if x.written_at else ""
-        lines.append(f"The list has {counted(x.list_size, 'person')}, from run {x.run}{when}.")
+        writer = "a refresh" if x.refreshed else f"run {x.run}"
+        when = f" ({x.written_at:%Y-%m-%d %H:%M} UTC)" if x.written_at else ""
+        lines.append(f"The list has {counted(x.list_size, 'person')}, from {writer}{when}.")
     elif x.list_size == 0:
         lines.append(f"{a} has no list at present.")
     return lines
@@ -96,7 +98,7 @@ def _ranks(x: Explanation, settings: Settings, b: str) -> list[str]:
         return [
             "The score and the rank before fairness are withheld, as they are in storage."
         ] * withheld
-    place = f"by that alone {b} is number {x.rank_before}"
+    place = f"before re-ranking {b} is number {x.rank_before}"
     text = f"The model puts the chance of this link at {x.score * 100:.2g}%, and {place}."
     moved = x.rank_before != x.rank if x.listed else x.rank_before <= settings.top_k
     if not moved:
@@ -104,5 +106,5 @@ def _ranks(x: Explanation, settings: Settings, b: str) -> list[str]:
     way = "up" if x.rank and x.rank < x.rank_before else "down"
     text += f" Re-ranking moved them {way}{f' to {x.rank}' * x.listed}."
     if settings.fairness != "off" and x.arm != "control":
-        text += " Such moves hint at people's groups, so keep them from the two."
+        text += " Such moves hint at people's groups, so do not pass them on."
     return [text]

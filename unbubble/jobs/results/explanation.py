@@ -67,8 +67,10 @@ class Explanation(Frozen):
     """Whether the stored list names `other`. It may do so after they have been ruled out."""
     list_size: int | None = None
     run: str | None = None
-    """The run, or the refresh, that wrote the list."""
+    """The run that wrote the list, or whose model a refresh wrote it with."""
+    refreshed: bool = False
     written_at: datetime | None = None
+    """When the refresh was, or when the run began. None once that run's record is pruned."""
     lines: list[str] = []
     """All this in words."""
 

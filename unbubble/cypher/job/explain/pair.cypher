@@ -1,7 +1,8 @@
 // What lies between two people, and the list of the first. It returns none of their values.
 MATCH (a:{{label}} {{{key}}: $id}), (b:{{label}} {{{key}}: $other})
 WITH a, b, [(a)-[s:SUGGESTED {job: $job}]->() | s] AS list
-WITH a, b, list, head(list).run AS run, head([s IN list WHERE endNode(s) = b]) AS entry
+WITH a, b, list, head(list).run AS run, head(list).refreshed_at AS refreshed_at,
+     head([s IN list WHERE endNode(s) = b]) AS entry
 RETURN [passed IN [{{rules}}] | coalesce(passed, false)] AS passes,
        {{linked}} AS linked,
        {{pending}} AS pending,
@@ -12,4 +13,6 @@ RETURN [passed IN [{{rules}}] | coalesce(passed, false)] AS passes,
        entry {.rank, .rank_before, .score, .reason, .reason_code} AS entry,
        size(list) AS list_size,
        run,
-       head(COLLECT { MATCH (record:UnbubbleRun {id: run}) RETURN record.started_at }) AS written_at
+       refreshed_at IS NOT NULL AS refreshed,
+       coalesce(refreshed_at, head(COLLECT { MATCH (r:UnbubbleRun {id: run}) RETURN r.started_at }))
+         AS written_at
