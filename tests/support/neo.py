@@ -80,10 +80,10 @@ class Neo:
         path.write_text(tomli_w.dumps(content), "utf-8")
         return path
 
-    def run(self, name="friends", *, dry_run=False, force=False, **settings):
+    def run(self, name="friends", *, dry_run=False, force=False, full=False, **settings):
         """Run a job in this process."""
         config = self.config(name, **settings)
-        return unbubble.run(config, driver=self.driver, dry_run=dry_run, force=force)
+        return unbubble.run(config, driver=self.driver, dry_run=dry_run, force=force, full=full)
 
     def cli(self, *arguments):
         """Run the command in a process of its own, in the folder of the config."""

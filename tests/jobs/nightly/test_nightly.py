@@ -62,11 +62,11 @@ def test_stored_modred_equals_a_recomputation(people):
                 assert "modred" not in row
 
 
-def test_a_second_run_keeps_relationships_and_stamps_them(people):
+def test_a_full_run_keeps_relationships_and_stamps_them(people):
     people.run()
     ids = "MATCH ()-[s:SUGGESTED]->() RETURN collect(elementId(s))"
     first, before = set(people.value(ids)), targets(people.lists())
-    again = people.run()
+    again = people.run(full=True)
     assert set(people.value(ids)) == first
     assert targets(people.lists()) == before
     assert {row["run"] for rows in people.lists().values() for row in rows} == {again.id}

@@ -4,7 +4,7 @@ A list's value is the sum of its fair scores by today's graph, with the top weig
 Its shortfall is how much more a new list would be worth. Two bounds keep changes from piling up:
 
     no list falls short by more than a quarter of the new one's value
-    all lists together fall short by no more than 1%
+    all lists together fall short by no more than 0.4%
 
 The lists that fall shortest go first. Those that are rewritten share what room the kept ones leave
 under the cap, so one person's new list never pushes anyone out of another's. The result meets both
@@ -19,7 +19,7 @@ from unbubble.algorithms.lists.candidates import NOBODY
 from unbubble.algorithms.lists.pool import Lists
 from unbubble.algorithms.lists.ranking import Ranked
 
-MOST_SHORTFALL_OF_ONE, MOST_SHORTFALL_OF_ALL = 0.25, 0.01
+MOST_SHORTFALL_OF_ONE, MOST_SHORTFALL_OF_ALL = 0.25, 0.004
 # Once over the bound, go this far under it, so that the next small change does not pass it again.
 _AIM = 0.9
 _MOST_ROUNDS = 6

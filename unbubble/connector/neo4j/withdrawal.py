@@ -5,14 +5,13 @@ from collections.abc import Sequence
 from unbubble.connector.neo4j.inferred import forget_outsiders
 from unbubble.connector.neo4j.lease import Lease
 from unbubble.connector.neo4j.publisher import delete_suggestions
-from unbubble.cypher import quoted, rule
+from unbubble.cypher import rule
 from unbubble.settings.config import Job
 
 
 def drop_lists_of_leavers(lease: Lease, job: Job) -> int:
-    """Delete the suggestions of people whom a read would not find; return how many."""
-    keyed = f"a.{quoted(job.key)} IS :: INTEGER NOT NULL | STRING NOT NULL"
-    return delete_suggestions(lease, f"NOT coalesce({rule.member(job, 'a')} AND {keyed}, false)")
+    """Delete the suggestions of people who are no longer in the job; return how many."""
+    return delete_suggestions(lease, f"NOT coalesce({rule.member(job, 'a')}, false)")
 
 
 def withdraw(lease: Lease, versions: Sequence[Job]) -> int:

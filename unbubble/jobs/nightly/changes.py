@@ -43,14 +43,14 @@ class Changes:
 
     def lines(self) -> list[str]:
         lines = [
-            f"Lists: {self.lists:,}. To write: {self.lists_written:,}. Naming other people than "
-            f"before: {self.lists_changed:,}.",
+            f"Lists: {self.lists:,}. Written anew: {self.lists_written:,}. Naming other "
+            f"people than before: {self.lists_changed:,}.",
             f"Suggestions that stay: {self.suggestions_staying:,}. New: "
             f"{self.suggestions_added:,}. Removed: {self.suggestions_removed:,}.",
         ]
         if self.lists_gained or self.lists_lost:
             lines.append(
-                f"People who get a first list: {self.lists_gained:,}. People who lose theirs: "
-                f"{self.lists_lost:,}."
+                f"People who had no list and get one: {self.lists_gained:,}. People who lose "
+                f"theirs: {self.lists_lost:,}."
             )
         return lines
