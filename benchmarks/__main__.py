@@ -11,7 +11,7 @@ from importlib import import_module
 
 from benchmarks.harness import Row, print_markdown
 
-QUICK = ("scoring", "files", "database", "rules", "embeddings", "smoothing", "scaling")
+QUICK = ("scoring", "files", "database", "runs", "rules", "embeddings", "smoothing", "scaling")
 QUICK += ("compiling", "hubs", "timed")
 SLOW = ("refresh", "million", "ten_million")
 

@@ -40,6 +40,11 @@ class Finished(NamedTuple):
         lines = (json.loads(line) for line in self.log.splitlines() if line.startswith("{"))
         return {line["step"]: line["seconds"] for line in lines if "step" in line}
 
+    def account(self) -> str:
+        """Say where the memory and the time went."""
+        steps = (f"{name} {x:.1f}" for name, x in self.step_seconds().items() if x >= 0.05)
+        return f"{self.megabytes:,.0f} MB; " + ", ".join(steps)
+
 
 def print_markdown(table: Iterable[Sequence[str]], end: str = "\n") -> None:
     rows = iter(table)

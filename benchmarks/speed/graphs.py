@@ -8,6 +8,7 @@ import polars as pl
 
 from unbubble.algorithms.simulation import synthetic
 from unbubble.connector.files.reader import read_graph
+from unbubble.connector.neo4j.database import Database
 from unbubble.graph import Edges, Graph
 
 _RECIPE = sha256(Path(synthetic.__file__).read_bytes()).hexdigest()[:8]
@@ -37,3 +38,15 @@ def without(graph: Graph, share: float, seed: int) -> Graph:
     return graph.with_edges(
         graph.edges.take(np.random.default_rng(seed).random(graph.edges.size) >= share)
     )
+
+
+def add_links(database: Database, keys: np.ndarray, links: Edges) -> None:
+    """Store more links, as an application would between two runs."""
+    times = [None] * links.size if links.times is None else links.times.tolist()
+    rows = list(zip(keys[links.sources].tolist(), keys[links.targets].tolist(), times, strict=True))
+    for at in range(0, len(rows), 10_000):
+        database.write(
+            "UNWIND $rows AS row MATCH (a:Person {id: row[0]}) MATCH (b:Person {id: row[1]}) "
+            "CREATE (a)-[:KNOWS {time: row[2]}]->(b)",
+            rows=rows[at : at + 10_000],
+        )

@@ -1,51 +1,36 @@
-"""The default run on a million people and ten million edges, against a 1 GB heap.
+"""The default job with `time`, on a million people and ten million edges, against a 1 GB heap.
 
-GDS gets a 10 GB heap, and is stopped once it has taken a fifth longer than the whole run did.
+The second night has 1% more links. Then newcomers ask for lists, and a hub joins.
 """
 
-import time
 from collections.abc import Iterator
-from threading import Timer
+from dataclasses import replace
 
-from neo4j.exceptions import DriverError
+import numpy as np
 
 from benchmarks.harness import Row
-from benchmarks.peers import gds
-from benchmarks.speed.database import run
-from benchmarks.speed.graphs import generated
+from benchmarks.peers.gds import PAGE_CACHE
+from benchmarks.speed.graphs import add_links, generated
+from benchmarks.speed.refresh import live, newcomers
+from benchmarks.speed.runs import run
 from unbubble.connector.local_server.server import LocalServer
-from unbubble.graph import Graph
+from unbubble.connector.neo4j.database import Database
+from unbubble.settings.config import Connection
 
 
 def measure() -> Iterator[Row]:
-    graph = generated(1_000_000)
-    with LocalServer(heap="1g", settings=gds.PAGE_CACHE).preload(graph) as server:
-        ours = run(server)
-    steps = ours.step_seconds()
-    write, read = steps["Publishing"], steps["Reading the graph"]
-    note = f"{ours.megabytes:,.0f} MB; reading took {read:.0f} s more"
-    yield Row(
-        "Computing, 1M people",
-        "Its own first write",
-        ours.seconds - write - read,
-        write,
-        "1x, under 4 GB",
-        note,
-    )
-    peer, note = pipeline_within(graph, 1.2 * ours.seconds)
-    yield Row("`unbubble run`, 1M people", "GDS pipeline", ours.seconds, peer, "1x", note)
-
-
-def pipeline_within(graph: Graph, seconds: float) -> tuple[float, str]:
-    with gds.gds_server(graph, heap="10g") as server:
-        started, stop = time.perf_counter(), Timer(seconds, server.kill)
-        stop.start()
-        try:
-            return gds.pipeline(server)[0], ""
-        except DriverError:
-            if time.perf_counter() - started < seconds:
-                raise
-            return seconds, "GDS was stopped unfinished, so the ratio is a floor"
-        finally:
-            stop.cancel()
-            stop.join()
+    whole = generated(1_000_000)
+    times = np.random.default_rng(0).permutation(whole.edges.size) / whole.edges.size
+    links = whole.edges._replace(times=times)
+    graph = replace(whole, edges=links.take(times < 0.99))
+    with LocalServer(heap="1g", settings=PAGE_CACHE).preload(graph) as server:
+        first = run(server, time="time")
+        work = "The first night, 1M people with time"
+        yield Row(work, "", first.seconds, None, "451 s, under 4 GB", first.account())
+        with server.driver() as driver:
+            database = Database(Connection(uri=server.uri), driver)
+            add_links(database, graph.keys, links.take(times >= 0.99))
+        later = run(server, time="time")
+        yield Row("A later night", "The first", later.seconds, first.seconds, "3x", later.account())
+        yield newcomers(server, whole, time="time")
+        yield from live(server, whole)

@@ -13,8 +13,8 @@ import tomli_w
 from neo4j import Driver
 
 from benchmarks.harness import Row
-from benchmarks.speed.database import JOB, run
 from benchmarks.speed.graphs import generated
+from benchmarks.speed.runs import JOB, run
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.cypher.pack import find_query
 from unbubble.graph import Graph

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from benchmarks.datasets import load
 from benchmarks.harness import Row
 from benchmarks.peers import plain
-from benchmarks.speed.database import run
+from benchmarks.speed.runs import run
 from unbubble.connector.local_server.server import LocalServer
 
 MODEL = (
