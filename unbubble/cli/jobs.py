@@ -59,7 +59,8 @@ def check(job: o.JobName = None, config: o.ConfigFile = o.DEFAULT_CONFIG) -> Non
                 f"Expect about {_duration(needs.compute_seconds)} to compute, "
                 f"{_duration(needs.write_seconds)} to write, and {needs.bytes / 1e9:.1f} GB.",
                 f"It adds up to {found.most_relationships:,} relationships and "
-                f"{found.most_nodes:,} nodes to the database.",
+                f"{found.most_nodes:,} nodes to the database, and a node for each person on whom "
+                "the application calls `seen` or `refresh`.",
                 *(f"Warning: {warning}" for warning in found.warnings),
             ]
         )

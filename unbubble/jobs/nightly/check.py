@@ -15,8 +15,9 @@ from unbubble.jobs.suggest.fitting import reranker_of
 from unbubble.jobs.suggest.resources import Needs, require_room
 from unbubble.settings.config import Job
 
-# Beside its run records: two leases, the secret, and the links that it prompted.
-_OTHER_NODES = 4
+# Beside its run records: two leases, the secret, the links that it prompted, the model, the overview
+# for refreshes, and the state of rotation and of an experiment.
+_OTHER_NODES = 8
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,10 @@ class Readiness:
     needs: Needs
     most_nodes: int
     most_relationships: int
-    """What the job adds to the database, once it has all the run records that it keeps."""
+    """What the job adds to the database, once it has all the run records that it keeps.
+
+    The application's calls of `seen` and `refresh` add nodes of their own.
+    """
     warnings: list[str]
 
 
