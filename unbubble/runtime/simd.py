@@ -22,11 +22,11 @@ def zeros() -> np.ndarray:
 
 def load(table: np.ndarray, row: int, column: int) -> np.ndarray:
     """Return the lanes that start at a place in a contiguous table."""
-    return table[row, column : column + LANES].copy()
+    return table[row:].ravel()[column : column + LANES].copy()
 
 
 def store(table: np.ndarray, row: int, column: int, lanes: np.ndarray) -> None:
-    table[row, column : column + LANES] = lanes
+    table[row:].ravel()[column : column + LANES] = lanes
 
 
 def add_scaled(total: np.ndarray, lanes: np.ndarray, factor: float | np.float32) -> np.ndarray:
@@ -37,8 +37,12 @@ def dot(first: np.ndarray, second: np.ndarray) -> np.float32:
     return (first * second).sum()
 
 
-def rectified(lanes: np.ndarray) -> np.ndarray:
-    return np.maximum(lanes, 0)
+def at_least(lanes: np.ndarray, least: float) -> np.ndarray:
+    return np.maximum(lanes, least)
+
+
+def where_positive(gates: np.ndarray, lanes: np.ndarray) -> np.ndarray:
+    return np.where(gates > 0, lanes, 0)
 
 
 def any_reach(values: np.ndarray, start: int, bar: float) -> bool:
@@ -112,12 +116,21 @@ def _dot(_: Any, first: Any, second: Any) -> _Typed:
 
 
 @intrinsic
-def _rectified(_: Any, lanes: Any) -> _Typed:
+def _at_least(_: Any, lanes: Any, least: Any) -> _Typed:
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        lanes, least = arguments[0], _repeated(builder, arguments[1])
+        return builder.select(builder.fcmp_ordered(">", lanes, least), lanes, least)
+
+    return _LANES(_LANES, types.float32), emit
+
+
+@intrinsic
+def _where_positive(_: Any, gates: Any, lanes: Any) -> _Typed:
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
         zero = _VECTOR(None)
-        return builder.select(builder.fcmp_ordered(">", arguments[0], zero), arguments[0], zero)
+        return builder.select(builder.fcmp_ordered(">", arguments[0], zero), arguments[1], zero)
 
-    return _LANES(_LANES), emit
+    return _LANES(_LANES, _LANES), emit
 
 
 @intrinsic
@@ -135,8 +148,11 @@ def _any_reach(_: Any, values: Any, start: Any, bar: Any) -> _Typed:
 overload(any_reach, strict=False)(
     lambda *_: lambda values, start, bar: _any_reach(values, start, bar)
 )
+overload(where_positive, strict=False)(
+    lambda *_: lambda gates, lanes: _where_positive(gates, lanes)
+)
 overload(dot, strict=False)(lambda *_: lambda first, second: _dot(first, second))
-overload(rectified, strict=False)(lambda *_: lambda lanes: _rectified(lanes))
+overload(at_least, strict=False)(lambda *_: lambda lanes, least: _at_least(lanes, least))
 overload(zeros, strict=False)(lambda: lambda: _zeros())
 overload(load, strict=False)(lambda *_: lambda table, row, column: _load(table, row, column))
 overload(store, strict=False)(

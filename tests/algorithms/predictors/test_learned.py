@@ -7,9 +7,10 @@ import unbubble
 from tests.support.graphs import Hidden, random_graph
 from unbubble.algorithms.predictors.learned import nearest as nearest_module
 from unbubble.algorithms.predictors.learned.context import prepare
+from unbubble.algorithms.predictors.learned.descent import _add_slopes, train
 from unbubble.algorithms.predictors.learned.features import Pair
 from unbubble.algorithms.predictors.learned.losses import LogLoss
-from unbubble.algorithms.predictors.learned.network import apply, train
+from unbubble.algorithms.predictors.learned.network import Network, apply
 from unbubble.algorithms.predictors.learned.scoring import described_pairs
 from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.graph import Edges, Graph
@@ -86,6 +87,23 @@ def test_a_pass_over_everyone_and_a_list_of_those_reached_give_the_same(seed):
         for n in (small.n, 15_000)
     )
     np.testing.assert_allclose(few, many, rtol=1e-4, atol=1e-5)
+
+
+@pytest.mark.parametrize("rows", [1, 48, 101])
+def test_back_propagation_equals_matrix_products(rows):
+    rng, shapes = np.random.default_rng(0), [(1, 8, 48), (1, 49, 16), (1, 17, 1)]
+    x, errors, *layers = (rng.normal(size=s).astype("f4") for s in [(rows, 7), rows, *shapes])
+    network, slopes = (Network(errors[:0], *ws) for ws in (layers, [0 * w for w in layers]))
+    seen = [x]
+    for (layer,) in layers[:2]:
+        seen.append(np.maximum(seen[-1] @ layer[:-1] + layer[-1], 0))
+    scratch = np.zeros((48, 48), "f4"), np.zeros((17, 48), "f4")
+    _add_slopes(network, x, seen[1], seen[2].copy(), errors, scratch, slopes)
+    error = errors[:, None]
+    for depth in (2, 1, 0):
+        expected = np.vstack([seen[depth].T @ error, error.sum(axis=0)])
+        np.testing.assert_allclose(slopes[depth + 1][0], expected, rtol=1e-3, atol=1e-3)
+        error = error @ layers[depth][0, :-1].T * (seen[depth] > 0)
 
 
 def test_the_network_learns_a_ratio():

@@ -5,7 +5,7 @@
     ego.py         one person's surroundings, in a scratch table
     candidates.py  whom to score for a person
     features.py    what is known of each pair
-    network.py     the model, and losses.py what it minimises
+    network.py     the model; descent.py trains it, and losses.py says what that minimises
     scoring.py     the loops over people, which scorer.py offers for one graph
     temporal/      with time: more candidates and features, and training on windows of history
     affinities.py  with signals or memberships: a second network, which correction.py trains
@@ -28,8 +28,9 @@ from unbubble.algorithms.predictors.base import Examples, LinkPredictor, Scorer
 from unbubble.algorithms.predictors.learned.affinities import CorrectedScorer, Correction
 from unbubble.algorithms.predictors.learned.context import Context, prepare
 from unbubble.algorithms.predictors.learned.correction import rehearse_correction
+from unbubble.algorithms.predictors.learned.descent import shuffled, train
 from unbubble.algorithms.predictors.learned.losses import LogLoss
-from unbubble.algorithms.predictors.learned.network import Network, shuffled, train
+from unbubble.algorithms.predictors.learned.network import Network
 from unbubble.algorithms.predictors.learned.scorer import LinkScorer
 from unbubble.algorithms.predictors.learned.scoring import (
     described_pairs,

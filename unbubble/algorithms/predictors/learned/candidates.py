@@ -4,7 +4,7 @@ import numpy as np
 
 from unbubble.algorithms.lists.candidates import NOBODY, Quota, bar_ineligible, keep_candidates
 from unbubble.algorithms.predictors.learned.context import Context
-from unbubble.algorithms.predictors.learned.ego import MIXTURE, PATHS, Ego
+from unbubble.algorithms.predictors.learned.ego import COLUMNS, MIXTURE, PATHS, Ego
 from unbubble.algorithms.predictors.learned.temporal.history import History, Source
 from unbubble.algorithms.predictors.learned.temporal.walks import Walks, rough_score
 from unbubble.graph.adjacency import row
@@ -42,12 +42,12 @@ def propose(
     for j in range(len(chosen)):
         chosen[j] = NOBODY
     pool, scores = ego.touched[:size], ego.scores
-    for j in range(size):
-        v = np.uint32(pool[j])
-        score = table[v, MIXTURE] + 0.2 * table[v, PATHS]
-        if walks is not None:
-            score *= walks.history.appeal[v, Source.MIXTURE]
-        scores[j] = (1 + score if score > -0.9 else 0.1) if table[v, PATHS] > 0 else -1.0
+    if size == len(table):
+        for v in range(size):
+            scores[v] = _promise(ego.cells, walks, v)
+    else:
+        for j in range(size):
+            scores[j] = _promise(ego.cells, walks, np.uint32(pool[j]))
     bar_ineligible(allowed, u, pool, scores)
     best, popular = shortlist.best, _POPULAR
     if walks is not None:
@@ -72,6 +72,16 @@ def propose(
     _unmark(table, chosen[:count])
     table[u, PATHS] = own
     return count
+
+
+@in_place(forceinline=True)
+def _promise(cells: np.ndarray, walks: Walks | None, v: int) -> float:
+    """Score by the mixture, or give -1 if v is marked or not reached, without a branch."""
+    paths = cells[np.uint64(COLUMNS * v + PATHS)]
+    score = cells[np.uint64(COLUMNS * v + MIXTURE)] + 0.2 * paths
+    if walks is not None:
+        score *= walks.history.appeal[Source.MIXTURE, v]
+    return (2 + (score if score > -0.9 else -0.9)) * (paths > 0) - 1
 
 
 @in_place

@@ -13,8 +13,8 @@ from unbubble.algorithms.lists.candidates import Quota
 from unbubble.algorithms.predictors.affinity.types import Types
 from unbubble.algorithms.predictors.base import Scorer
 from unbubble.algorithms.predictors.learned.affinities import CorrectedScorer, Correction, Describer
+from unbubble.algorithms.predictors.learned.descent import train
 from unbubble.algorithms.predictors.learned.losses import LogLoss
-from unbubble.algorithms.predictors.learned.network import train
 from unbubble.algorithms.predictors.learned.scorer import LinkScorer
 from unbubble.graph import Graph
 from unbubble.graph.hashing import pair_draws

@@ -9,16 +9,17 @@ from unbubble.algorithms.predictors.learned.nearest import HUB_DEGREE, SELF_WEIG
 from unbubble.graph.adjacency import add_to_row, row
 from unbubble.runtime.kernels import in_place
 from unbubble.runtime.prefetch import prefetch
-from unbubble.runtime.simd import store, zeros
 
 # Columns of the scratch table: resource allocation from the person, the mixture of their nearest
 # neighbours, the weight of each of those, and 1 for each friend.
-PATHS, MIXTURE, NEAREST, FRIEND = range(4)
+PATHS, MIXTURE, NEAREST, FRIEND, COLUMNS = range(5)
 _TOUCHED = np.float32(1e-20)
 
 
 class Ego(NamedTuple):
     table: np.ndarray
+    cells: np.ndarray
+    """The same memory in one row. A loop over it has a known stride, and so is vectorised."""
     touched: np.ndarray
     scores: np.ndarray
     sums: np.ndarray
@@ -32,8 +33,10 @@ class Ego(NamedTuple):
     @classmethod
     def blank(cls, context: Context) -> "Ego":
         n = len(context.degrees)
+        table = np.zeros((n, COLUMNS), np.float32)
         return cls(
-            np.zeros((n, 4), np.float32),
+            table,
+            table.ravel(),
             np.empty(n + 1, np.int32),
             np.empty(2 * n),
             np.zeros((2, n), np.float32),
@@ -45,7 +48,7 @@ class Ego(NamedTuple):
 
 @in_place
 def fill_ego(context: Context, ego: Ego, u: int) -> int:
-    """Fill the table from u. Return how many people are in `touched`, which may hold others too."""
+    """Fill the table from u, and return the size of `touched`. With everyone, it is in order."""
     table, friends = ego.table, row(context.neighbors, u)
     starts, nearest = context.nearest.people
     paths = 0
@@ -54,6 +57,9 @@ def fill_ego(context: Context, ego: Ego, u: int) -> int:
         paths += (indptr[s + 1] - indptr[s]) * (s != u)
         prefetch(indices, indptr[s], indptr[s] + 1)
     size = _fill_all(context, ego, u) if paths > len(table) // 2 else _fill_reached(context, ego, u)
+    if size == len(table):
+        for v in range(size):
+            ego.touched[v] = v
     for slot in range(starts[u], starts[u + 1]):
         s, weight = nearest[slot], context.nearest.weights[slot]
         table[s, NEAREST] = weight
@@ -94,7 +100,7 @@ def _fill_reached(context: Context, ego: Ego, u: int) -> int:
 def _fill_all(context: Context, ego: Ego, u: int) -> int:
     """Do the same by a pass over everyone, which is quicker where the paths reach most of them."""
     neighbors, (starts, nearest) = context.neighbors, context.nearest.people
-    table, touched, paths, mixture = ego.table, ego.touched, ego.sums[0], ego.sums[1]
+    cells, paths, mixture = ego.cells, ego.sums[0], ego.sums[1]
     paths[u] = _TOUCHED
     add_to_row(neighbors, u, _TOUCHED, paths)
     for w in row(neighbors, u):
@@ -105,23 +111,22 @@ def _fill_all(context: Context, ego: Ego, u: int) -> int:
         prefetch(neighbors.indices, neighbors.indptr[soon], neighbors.indptr[soon + 1])
         if nearest[slot] != u:
             add_to_row(neighbors, nearest[slot], context.nearest.weights[slot], mixture)
-    for v in range(len(table)):
-        table[v, PATHS] = paths[v] + _TOUCHED * np.float32(mixture[v] != 0)
-        table[v, MIXTURE] = mixture[v]
-    for v in range(len(table)):
-        touched[v], paths[v], mixture[v] = v, 0, 0
-    return len(table)
+    for v in range(len(paths)):
+        cells[COLUMNS * v + PATHS] = paths[v] + _TOUCHED * np.float32(mixture[v] != 0)
+        cells[COLUMNS * v + MIXTURE] = mixture[v]
+        cells[COLUMNS * v + NEAREST] = cells[COLUMNS * v + FRIEND] = paths[v] = mixture[v] = 0
+    return len(paths)
 
 
 @in_place
 def clear_ego(context: Context, ego: Ego, u: int, size: int) -> None:
     table, codes = ego.table, context.peers.codes
-    if size == len(table) >= 4:
-        for v in range(0, size, 4):
-            store(table, min(v, size - 4), 0, zeros())
+    if size == len(table):
+        for at in range(len(ego.cells)):
+            ego.cells[at] = 0
     else:
         for w in ego.touched[:size]:
-            for column in range(4):
+            for column in range(COLUMNS):
                 table[np.uint32(w), column] = 0
     for p in range(len(codes)):
         for w in row(context.neighbors, u):

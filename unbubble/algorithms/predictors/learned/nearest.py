@@ -16,7 +16,7 @@ noting whom the paths reach.
 
 from enum import auto
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -265,15 +265,22 @@ def _sum_up(
     neighbors: Adjacency, nearest: np.ndarray, everyone: bool, residual: np.ndarray, fit: np.ndarray
 ) -> None:
     """Describe what the mixture predicts for strangers, and clear the residual."""
-    best = cubed = zero = np.float32(0)
+    best, cubed = np.int32(0), np.float32(0)
     if everyone:
         for v in range(len(residual)):
-            guess, residual[v] = -residual[v] if residual[v] < 0 else zero, 0
-            best, cubed = guess if guess > best else best, cubed + guess * guess * guess
+            best, cubed = _with_guess(best, cubed, residual[v])
+            residual[v] = 0
     else:
         for s in nearest:
             for slot in range(neighbors.indptr[s] - 1, neighbors.indptr[s + 1]):
                 w = np.uint32(s if slot < neighbors.indptr[s] else neighbors.indices[slot])
-                guess, residual[w] = -residual[w] if residual[w] < 0 else zero, 0
-                best, cubed = guess if guess > best else best, cubed + guess * guess * guess
-    fit[Fit.BEST_PREDICTION], fit[Fit.PREDICTIONS_CUBED] = best, cubed
+                best, cubed = _with_guess(best, cubed, residual[w])
+                residual[w] = 0
+    fit[Fit.BEST_PREDICTION], fit[Fit.PREDICTIONS_CUBED] = np.int32(best).view(np.float32), cubed
+
+
+@in_place(fastmath=True)
+def _with_guess(best: np.int32, cubed: np.float32, residual: np.float32) -> tuple[Any, Any]:
+    """Floats from 0 up are in the order of their bits, and only a maximum of those vectorises."""
+    guess = np.float32(0.5) * (abs(residual) - residual)
+    return max(best, np.float32(guess).view(np.int32)), cubed + guess * guess * guess

@@ -65,7 +65,7 @@ class History(NamedTuple):
     periods: np.ndarray
     activity: np.ndarray
     appeal: np.ndarray
-    """(people, 2): what favours a candidate among those equally near, by MIXTURE and by WALKS."""
+    """(2, people): what favours a candidate among those equally near, by MIXTURE and by WALKS."""
     quotas: np.ndarray
     """(people, Source): how many candidates to take."""
     most_candidates: int
@@ -99,7 +99,7 @@ def history_of(graph: Graph) -> tuple[History, np.ndarray]:
         np.array([[[*people].index(name) for name in pair] for pair in _COMPARED]),
         periods_of(timeline),
         activity,
-        np.power.outer(appeal, _APPEAL_POWERS).astype(np.float32),
+        np.array([appeal**power for power in _APPEAL_POWERS], np.float32),
         quotas,
         int(quotas.max(axis=0).sum()),
     )

@@ -7,8 +7,9 @@ import numpy as np
 
 from unbubble.algorithms.holdout.splits import TrainingSet
 from unbubble.algorithms.predictors.learned.context import Context, prepare
+from unbubble.algorithms.predictors.learned.descent import shuffled, train
 from unbubble.algorithms.predictors.learned.losses import ListLoss
-from unbubble.algorithms.predictors.learned.network import Network, shuffled, train
+from unbubble.algorithms.predictors.learned.network import Network
 from unbubble.algorithms.predictors.learned.scoring import described_pairs, training_lists
 from unbubble.algorithms.predictors.learned.temporal.history import History, effort
 from unbubble.graph.hashing import pair_draws

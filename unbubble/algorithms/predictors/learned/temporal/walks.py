@@ -131,7 +131,7 @@ def clear_walks(walks: Walks, size: int) -> None:
 def rough_score(walks: Walks, place: int) -> float:
     """Return how good a candidate the person with this row of the table looks."""
     score = dot(load(walks.table, place, 0), load(_ROUGH_WEIGHTS, 0, 0))
-    return score * walks.history.appeal[np.uint32(walks.reached[place]), Source.WALKS]
+    return score * walks.history.appeal[Source.WALKS, np.uint32(walks.reached[place])]
 
 
 @in_place(fastmath=True)
