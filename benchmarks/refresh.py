@@ -14,11 +14,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from benchmarks.datasets import load
+from benchmarks.datasets import data_folder, load
 from benchmarks.harness import print_markdown
 from benchmarks.holdout import Hidden
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.reader import read_graph
 from unbubble.connector.neo4j.standing_lists import read_standing_lists
 from unbubble.graph import Edges
 from unbubble.jobs.nightly.refresher import Published
@@ -30,6 +31,7 @@ GRAPHS = {
     "johnshopkins55": (["gender"], "off"),
     "deezer-europe": (["gender"], "off"),
     "cornell5": (["gender"], "off"),
+    "lastfm-hetrec": ([], "off"),
     "collegemsg": ([], "timestamp"),
     "facebook-wosn": ([], "timestamp"),
     "mathoverflow": ([], "timestamp"),
@@ -38,13 +40,16 @@ GRAPHS = {
 
 def compare(name: str, count: int) -> list[str]:
     protected, column = GRAPHS[name]
-    hidden = Hidden(load(name, *protected, time=column))
+    shared = next((data_folder() / name).glob("memberships.csv*"), None)
+    hidden = Hidden(load(name, *protected, time=column, memberships=shared))
     graph, wanted = hidden.graph, np.diff(hidden.links.indptr)
     people = np.random.default_rng(0).permutation(np.flatnonzero(wanted * graph.degrees))[:count]
     job = Job(
         label="Person",
         key="id",
         relationships=["KNOWS"],
+        memberships=list(graph.memberships),
+        weight="weight" if graph.memberships else None,
         protected=protected,
         fairness="modred" if protected else "off",
         time=None if column == "off" else "time",
@@ -53,6 +58,7 @@ def compare(name: str, count: int) -> list[str]:
     with LocalServer().preload(stored) as server, server.driver() as driver:
         database = Database(Connection(uri=server.uri), driver)
         run_job(database, "friends", job)
+        graph = read_graph(database, "friends", job)
         nightly = read_standing_lists(database, "friends", job, graph.keys).pairs
         nightly = nightly.take(np.isin(nightly.sources, people))
         published = Published.read(database, "friends", job)

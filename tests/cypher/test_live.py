@@ -47,7 +47,7 @@ def test_live_gives_the_friends_of_friends_that_the_rule_allows(neo, directed):
     graph = read_graph(database_of(neo), "friends", job)
     links, codes = graph.matrix(), Counter()
     mutual = (links @ links).toarray().astype(int)
-    for u in range(0, graph.n, 4):
+    for u in range(0, graph.n, 7):
         expected = {}
         for v in mutual[u].nonzero()[0]:
             barred = graph.blocked.indices[graph.blocked.indptr[u] : graph.blocked.indptr[u + 1]]

@@ -94,6 +94,7 @@ def test_requests_wait_for_a_run_with_the_schedulers_own_settings(neo, caplog):
     assert_whole(neo.lists(), 5)
 
 
+@on_one_server
 def test_accepted_suggestions_are_counted_once_although_a_refresh_removed_them(
     neo, scheduler, monkeypatch
 ):

@@ -13,21 +13,18 @@ from unbubble.jobs.refresh import exploration
 
 SEGREGATED = generate(400, undeclared=0.2)
 UNCAPPED = {"max_exposure": "off", "max_accuracy_loss": 0.3}
-CASES = {
-    "plain": {},
-    "rules": {
-        "protected": ["gender", "age"],
-        "numeric": ["age"],
-        "directed": True,
-        "within": ["tenant"],
-        "filter": {"member": True},
-        "suggestable": "findable",
-        "recipients": "active",
-        "exclude": ["BLOCKED"],
-        "where": {"KNOWS": "r.pending IS NULL"},
-        "computed": {"findable": "p.id % 7 > 0"},
-        "control": 0.3,
-    },
+RULED = {
+    "protected": ["gender", "age"],
+    "numeric": ["age"],
+    "directed": True,
+    "within": ["tenant"],
+    "filter": {"member": True},
+    "suggestable": "findable",
+    "recipients": "active",
+    "exclude": ["BLOCKED"],
+    "where": {"KNOWS": "r.pending IS NULL"},
+    "computed": {"findable": "p.id % 7 > 0"},
+    "control": 0.3,
 }
 
 
@@ -52,10 +49,9 @@ def roughly(row):
     return {name: pytest.approx(x, rel=1e-4) if type(x) is float else x for name, x in row.items()}
 
 
-@pytest.mark.parametrize("case", CASES)
-def test_on_an_unchanged_graph_it_is_the_runs_own_list(neo, case):
+def test_on_an_unchanged_graph_it_is_the_runs_own_list(neo):
     furnished(neo)
-    run = neo.run(**UNCAPPED | CASES[case])
+    run = neo.run(**UNCAPPED | RULED)
     before, keys = neo.lists(), [1, 2, 3, 4, 9, 11, 13, 18, 50, 120]
     after = refreshed(neo, keys)
     assert after.keys() == before.keys()

@@ -15,7 +15,9 @@ from unbubble.graph.activity import highest_first
 from unbubble.jobs.refresh.overview import MOST_POPULAR, Overview
 
 # In relationships. Friends, and those whom a run offers anyone, may each add half of the most.
-LEAST_READ, MOST_READ, _PER_PATH = 30_000, 500_000, 25
+LEAST_READ, MOST_READ = 30_000, 500_000
+# Without time and with it, when a candidate is also judged by the activity of their partners.
+_PER_PATH = 25, 75
 _ROUNDS, _WALKED, _PATHS_OF_A_HUB = 3, 4, 500
 _CANDIDATES, _MOST_TRIED, _FELLOWS = 500, 4_000, 300
 
@@ -27,7 +29,7 @@ def explore(near: Neighborhood, overview: Overview, cap: int, also: Sequence[Key
         return np.empty(0, np.int32)
     near.read(near.steps().targets, MOST_READ / 2)
     paths = np.minimum(np.bincount(near.steps().sources), _PATHS_OF_A_HUB).sum()
-    budget = np.clip(_PER_PATH * paths, LEAST_READ, MOST_READ)
+    budget = np.clip(_PER_PATH[overview.timed] * paths, LEAST_READ, MOST_READ)
     fellows = _likeness(near)
     offered = np.hstack([near.numbered(also), *_offered(near, overview, cap)])
     near.read(chain(offered, _leading(fellows)[:_FELLOWS]), MOST_READ / 2)
