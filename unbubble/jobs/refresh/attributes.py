@@ -88,7 +88,20 @@ class Distribution:
 
     def as_seen(self, graph: Graph, attribute: Attribute, partition: int | None) -> Attribute:
         """Return the attribute with each value but the recipient's replaced by its donor's."""
-        places, others = places_drawn(graph, attribute), graph.allowed.sees < 0
+        return self._redrawn(graph, attribute, partition, graph.allowed.sees < 0)
+
+    def donors(self, graph: Graph, seen: Attribute, partition: int | None) -> np.ndarray:
+        """Return everyone, with the recipient replaced by someone of the group they are seen as."""
+        donors, recipients = np.arange(graph.n, dtype=np.int32), graph.allowed.sees >= 0
+        own = self._redrawn(graph, seen, partition, recipients).likeliest[recipients]
+        if len(alike := np.flatnonzero(np.isin(seen.likeliest, own))):
+            donors[recipients] = alike[0]
+        return donors
+
+    def _redrawn(
+        self, graph: Graph, attribute: Attribute, partition: int | None, others: np.ndarray
+    ) -> Attribute:
+        places = places_drawn(graph, attribute)
         numbers = attribute.numbers
         stated = (attribute.codes if numbers is None else numbers).copy()
         guessed = np.full(graph.n, np.nan) if attribute.inferred is None else attribute.inferred

@@ -89,11 +89,12 @@ class Overview:
     def as_seen(self, graph: Graph, settings: Settings) -> Graph:
         """Return a neighbourhood with other people's values under randomised response."""
         partition = self.partition(*graph.partition_names)
-        seen = (
-            a if a.name in settings.public else whole.as_seen(graph, a, partition)
-            for a, whole in zip(graph.protected, self.attributes, strict=True)
-        )
-        return replace(graph, protected=tuple(seen))
+        protected, donors = list(graph.protected), {}
+        for at, whole in enumerate(self.attributes):
+            if whole.name not in settings.public:
+                protected[at] = whole.as_seen(graph, protected[at], partition)
+                donors[whole.name] = whole.donors(graph, protected[at], partition)
+        return replace(graph, protected=tuple(protected), donors=donors)
 
     def local_model(self, model: Model) -> Model:
         if self.stand_in is None:

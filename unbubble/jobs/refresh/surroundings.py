@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from unbubble.connector.builder.memberships import from_lists
+from unbubble.connector.builder.rules import partition_name
 from unbubble.connector.neo4j.database import Database
 from unbubble.connector.neo4j.refresh.neighborhood import Key, Neighborhood
 from unbubble.connector.neo4j.secret import read_secret
@@ -41,6 +42,8 @@ def read_surroundings(
     rows, row_of = [{}, *near.values.values()], np.zeros(n, np.int64)
     row_of[list(near.values)] = np.arange(1, len(rows))
     number = overview.partition(partition)
+    # The groups of other partitions play no part in a list.
+    inside = [row if partition_name(map(row.get, job.within)) == partition else {} for row in rows]
 
     def attribute(name: str) -> Attribute:
         values, numeric = [row.get(name) for row in rows], name in job.numeric
@@ -51,7 +54,7 @@ def read_surroundings(
         tables.keys,
         _timed(tables.links) if overview.timed else tables.links._replace(times=None),
         directed=job.directed,
-        protected=[a.excerpt(rows, number, job).take(row_of) for a in overview.attributes],
+        protected=[a.excerpt(inside, number, job).take(row_of) for a in overview.attributes],
         properties=[attribute(x).take(row_of) for x in job.properties if x not in listed],
         rules=Rules(None, np.isin(people, candidates), people == 0),
         signals={kind: _timed(rows) for kind, rows in tables.signals.items()},
