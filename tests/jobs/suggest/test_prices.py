@@ -138,7 +138,9 @@ def test_the_recommended_row_meets_the_target_cheaply_or_is_the_best_bargain(row
         )
         for loss, gained, bound in rows
     ]
-    assert recommended(prices) is prices[best]
+    assert recommended(prices, [1]) is prices[best]
+    if rows[-1][2] is None:
+        assert recommended(prices, [3]) is prices[-1]
 
 
 def divided():

@@ -41,13 +41,19 @@ class _Requests(NamedTuple):
     """With `values`, a heap of `cap` requests for each person who is asked too often."""
 
 
-def match(pool: Pool, k: int, cap: int, strengths: np.ndarray | None = None) -> Lists:
+def match(
+    pool: Pool,
+    k: int,
+    cap: int,
+    strengths: np.ndarray | None = None,
+    costs: np.ndarray | None = None,
+) -> Lists:
     """Rank by score * worth(strengths . costs). Strengths have the pool's rows; cap 0 is none."""
     n, width = pool.targets.shape
     if strengths is None:
         terms = _Terms(pool.targets, pool.scores, np.empty((n, 0, width), "f4"), np.empty((n, 0)))
     else:
-        terms = _Terms(pool.targets, pool.scores, pool.costs, strengths)
+        terms = _Terms(pool.targets, pool.scores, pool.costs if costs is None else costs, strengths)
     column = np.int8 if width < 2**7 else np.int16
     (order,) = map_rows(partial(_preferences, terms, column(NOBODY)), np.arange(n), local=True)
     if cap:

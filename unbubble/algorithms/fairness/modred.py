@@ -16,6 +16,7 @@ from typing import Self
 
 import numpy as np
 
+from unbubble.algorithms.fairness import bridging
 from unbubble.algorithms.fairness.base import Goal, Reranker, wide_quota
 from unbubble.algorithms.fairness.lambda_search import BUDGET, LambdaSearch, bounds_of
 from unbubble.algorithms.fairness.matching import match, worth
@@ -35,16 +36,19 @@ _BUDGETS = (0.02, 0.05, 0.1, 0.2, 0.4)
 class Modred(Reranker):
     ceilings: tuple[Mapping[str, float], ...] = field(default=(), kw_only=True)
     """For each attribute, the highest lambda that the members of some groups get."""
+    circle_shares: tuple[float, ...] = field(default=(), kw_only=True)
+    """For each attribute, the share of a pair's cost that goes by their circles."""
 
     def quota(self, graph: Graph) -> Quota:
         steering = compress(graph.protected, self.strengths) if self.strengths else graph.protected
         return wide_quota(graph, self.goal.k, list(steering))
 
     def rank(self, pool: Pool) -> Lists:
-        return match(pool, self.goal.k, self.cap, self._lambdas(pool.graph, pool.people))
+        lambdas = self._lambdas(pool.graph, pool.people)
+        return match(pool, self.goal.k, self.cap, lambdas, bridging.costs(pool, self.circle_shares))
 
     def fair_scores(self, pool: Pool, pairs: Edges, scores: np.ndarray) -> np.ndarray:
-        costs = np.column_stack(pool.costs_of(*pairs[:2]))
+        costs = np.column_stack(bridging.costs_of(pool, self.circle_shares, *pairs[:2]))
         return scores * worth((self._lambdas(pool.graph, pairs.sources) * costs).sum(axis=1))
 
     def decide(self, scored: ScoredPairs) -> Decision:
@@ -82,8 +86,16 @@ class Modred(Reranker):
             {name: float(x) for name, x in zip(_band_names(a), levels, strict=True) if x < np.inf}
             for a, levels in zip(readings.attributes, ceilings, strict=True)
         )
-        lambdas = tuple(strengths.tolist())
-        return replace(self, goal=goal, cap=cap, strengths=lambdas, ceilings=named, bounds=bounds)
+        lambdas, shares = tuple(strengths.tolist()), readings.shares if strengths.any() else ()
+        return replace(
+            self,
+            goal=goal,
+            cap=cap,
+            strengths=lambdas,
+            ceilings=named,
+            bounds=bounds,
+            circle_shares=shares,
+        )
 
     def _lambdas(self, graph: Graph, people: np.ndarray) -> np.ndarray:
         ceilings = [

@@ -10,7 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unbubble.algorithms.fairness.bridging import costs, fit_shares
 from unbubble.algorithms.fairness.matching import match
+from unbubble.algorithms.fairness.value import JUDGED_AT
 from unbubble.algorithms.holdout.trials import FEWEST_ACCEPTED, Trial, by_band, play
 from unbubble.algorithms.measures.segregation import EVIDENCE_ERRORS, segregation_of
 from unbubble.graph import Edges, Graph
@@ -21,6 +23,7 @@ _PRIOR_HITS = 100
 _ERRORS = 1.0
 # With times, a loss of hits counts as this many standard errors more than was measured.
 _TIME_ERRORS = 1.5
+_PROBES = (0.8, 1.3, 2.5, 6.0)
 
 
 class Parameters(NamedTuple):
@@ -61,18 +64,45 @@ class Readings:
         self.accepted = [plain.segregation(attribute) for attribute in self.attributes]
         self.had = [by_band(a, None, plain.taken.sources) for a in self.attributes]
         self.evident = np.array([self._is_evident(a) for a in range(len(self.attributes))], bool)
+        self.shares = self._proven(fit_shares(trials[0].pool, k))
 
     def at(self, parameters: Parameters) -> Reading:
         lambdas = parameters.lambdas(self.plain.graph, self._people)
         lambdas[~self._steered] = 0
         # Once every group is at its ceiling, higher strengths change nothing.
         if (key := (parameters.cap, blake2b(lambdas.data).digest())) not in self._taken:
-            self._taken[key] = self._read(parameters.cap, lambdas)
+            self._taken[key] = self._read(parameters.cap, lambdas, self.shares)
         return self._taken[key]._replace(strengths=parameters.strengths)
 
-    def _read(self, cap: int, lambdas: np.ndarray) -> Reading:
+    def _proven(self, shares: tuple[float, ...]) -> tuple[float, ...]:
+        """Keep the circles' shares that lower Q by a standard error more, for a tenth of hits."""
+
+        def reached(index: int, shares: tuple[float, ...]) -> float:
+            losses, values, lambdas = (
+                [0.0],
+                [self.accepted[index].value],
+                np.zeros(self._steered.shape),
+            )
+            for lambdas[:, index] in _PROBES:
+                if losses[-1] < JUDGED_AT:
+                    reading = self._read(0, lambdas, shares)
+                    losses.append(1 - reading.hits / self.plain.total)
+                    values.append(reading.measured[index])
+            return float(np.interp(JUDGED_AT, np.maximum.accumulate(losses), values))
+
+        def gains(index: int) -> bool:
+            error = self.accepted[index].error(self.plain.links, clustered=False)
+            return reached(index, shares) + error < reached(index, ())
+
+        return tuple(x if x and self.evident[a] and gains(a) else 0.0 for a, x in enumerate(shares))
+
+    def _read(self, cap: int, lambdas: np.ndarray, shares: tuple[float, ...]) -> Reading:
         plain, people = self.plain, self._people
-        fair = play(self.trials, lambda pool: match(pool, self.k, cap, lambdas), cap)
+        fair = play(
+            self.trials,
+            lambda pool: match(pool, self.k, cap, lambdas, costs(pool, shares)),
+            cap,
+        )
         group_losses = []
         for attribute, had in zip(self.attributes, self.had, strict=True):
             hoped, hopes = (by_band(attribute, x.expected, people) for x in (plain, fair))

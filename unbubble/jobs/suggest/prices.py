@@ -14,6 +14,7 @@ import numpy as np
 from unbubble.algorithms.fairness.base import Reranker
 from unbubble.algorithms.fairness.lambda_search import BUDGET, NO_EVIDENCE, POOR_VALUE, ROOM
 from unbubble.algorithms.holdout.trials import FEWEST_HITS, Outcome
+from unbubble.algorithms.measures.crossing import counted
 from unbubble.algorithms.measures.segregation import Segregation
 from unbubble.graph.attribute import Attribute
 from unbubble.jobs.results.summary import Price, Purchase, WorstOff
@@ -43,19 +44,28 @@ def price_list(evidence: Evidence, attributes: list[Declared], settings: Setting
         _price(evidence, attributes, outcome, _settings(choice, settings), choice.bounds)
         for choice, outcome in evidence.choices
     ]
-    best = recommended(rows[1:])
+    # Inferred values are steered too, though only declared ones are measured.
+    taken, steered = evidence.plain.taken, evidence.plain.graph.protected
+    scales = [
+        counted(a, taken).size / max(counted(a.declared_only(), taken).size, 1) for a in steered
+    ]
+    best = recommended(rows[1:], scales)
     return [row.model_copy(update={"recommended": row is best}) for row in rows]
 
 
-def recommended(rows: list[Price]) -> Price:
-    """Choose among rows that go from the cheapest to the dearest."""
+def recommended(rows: list[Price], scales: list[float]) -> Price:
+    """Choose among rows, cheapest first. Each attribute's gain counts so many times."""
 
     def loss(row: Price) -> float:
         return row.accuracy_loss.value or 0
 
     def bargain(row: Price) -> float:
-        steered = (one for one in row.attributes if one.bound not in (NO_EVIDENCE, POOR_VALUE))
-        return _HITS_A_CROSSING * sum(one.gained.value or 0 for one in steered) - loss(row)
+        gains = (
+            scale * (one.gained.value or 0)
+            for one, scale in zip(row.attributes, scales, strict=True)
+            if one.bound not in (NO_EVIDENCE, POOR_VALUE)
+        )
+        return _HITS_A_CROSSING * sum(gains) - loss(row)
 
     for row in rows:
         met = {one.bound for one in row.attributes}.isdisjoint({BUDGET, ROOM, None})

@@ -11,8 +11,7 @@ from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.algorithms.model import Model
 from unbubble.graph import Graph
 from unbubble.graph.attribute import Attribute
-from unbubble.jobs.results.summary import CrossHits, Crossing, CurvePoint, Price
-from unbubble.jobs.statistics.crossing import crossing_today
+from unbubble.jobs.results.summary import CrossHits, CurvePoint, Price
 from unbubble.jobs.statistics.estimates import as_modred, recall
 from unbubble.jobs.statistics.small_counts import ReportedGroups, enough
 from unbubble.jobs.suggest.evidence import Evidence
@@ -36,8 +35,7 @@ def rehearsed(graph: Graph, model: Model, evidence: Evidence, settings: Settings
     ]
     prices = price_list(evidence, declared, settings)
     attributes = [
-        _attribute(one, index, evidence, model.reranker)
-        | {"crossing": _crossing(graph, one, evidence), "curve": _curve(prices, index)}
+        _attribute(one, index, evidence, model.reranker) | {"curve": _curve(prices, index)}
         for index, one in enumerate(declared)
     ]
     found = {"attributes": attributes, "prices": prices, "notes": notes}
@@ -57,6 +55,10 @@ def _attribute(
         "target": reranker.goal.targets[index],
         "strength": reranker.strengths[index] if reranker.strengths else None,
         "bound": reranker.bounds[index] if reranker.bounds else None,
+        "crossing": {
+            "plain": evidence.crossing(evidence.plain, attribute),
+            "fair": evidence.crossing(evidence.fair, attribute),
+        },
         "cross_hits": _cross_hits(attribute, index, evidence),
         "groups": _groups(reported, evidence),
     }
@@ -69,15 +71,6 @@ def _curve(prices: list[Price], index: int) -> list[CurvePoint]:
         )
         for row in prices
     ]
-
-
-def _crossing(graph: Graph, declared: Declared, evidence: Evidence) -> Crossing:
-    attribute = declared.attribute
-    return Crossing(
-        plain=evidence.crossing(evidence.plain, attribute),
-        fair=evidence.crossing(evidence.fair, attribute),
-        **crossing_today(attribute, graph.edges, declared.today.value),
-    )
 
 
 def _cross_hits(attribute: Attribute, index: int, evidence: Evidence) -> CrossHits:
