@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from unbubble.jobs.report.wording import Block
+    from unbubble.jobs.report.words import Block
 
 log = logging.getLogger("unbubble")
 

@@ -157,14 +157,14 @@ def test_plain_words_come_first():
         (8, 20, "seldom link across groups.*Beside 800 hits.*find 20 hits between"),
         (None, None, "would find fewer than 10 hits"),
         (40, 200, "little sign of which. Most of them were not even among the candidates"),
-        (150, 200, "little sign of which. To give"),
+        (150, 200, "little sign of which. To give.*`?public"),
     ],
 )
 def test_where_nothing_can_be_bought_the_advice_says_why(candidates, ceiling, words):
     hits = CrossHits(hits=800, candidate_ceiling=candidates, ceiling=ceiling)
     summary = changed(-0.1, 0.1, bound="poor value", strength=0, cross_hits=hits)
     for text in page_of(summary), " ".join(describe(summary)):
-        assert re.search(f"{words}.*memberships", text)
+        assert re.search(words, text) and "memberships" in text
 
 
 def test_the_verdict_gives_its_cautions():
@@ -183,6 +183,14 @@ def test_a_graph_too_small_to_rehearse_still_gets_a_page():
     page = page_of(summary_of(nx.karate_club_graph(), "club"))
     assert "too small to rehearse" in page
     assert "too few people to compare groups" in page and "<table" not in page
+
+
+def test_a_rehearsal_that_held_out_too_few_links_prices_nothing():
+    summary = changed(None, None, {"recall": Estimate()}, q_accepted=None, bound="accuracy budget")
+    assert summary.prices
+    for text in page_of(summary), " ".join(describe(summary)):
+        assert "Too little evidence" in text
+        assert not re.search("Price list|Recommended|costs|Oracle|memberships", text)
 
 
 def test_with_fairness_off_nothing_is_compared():

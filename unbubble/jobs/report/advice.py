@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from unbubble.jobs.report.verdict import would_cross
 from unbubble.jobs.report.words import counted, form_of, of_100
 from unbubble.jobs.results.summary import AttributeFigures, Price, Summary
+from unbubble.jobs.statistics.small_counts import FEWEST_PEOPLE
 
 _MORE_EVIDENCE = "name any shared groups or other contact in `memberships` or `signals`"
 _RARE, _MOSTLY_UNSEEN = 0.1, 0.5
@@ -34,9 +35,14 @@ def _inline(value: object) -> str:
     return json.dumps(value, ensure_ascii=False)
 
 
+def price_list(summary: Summary) -> list[Price]:
+    """Return the rows, unless too few links were accepted to tell what any of them buys."""
+    return summary.prices * any(figures.q_accepted is not None for figures in summary.attributes)
+
+
 def offers(summary: Summary) -> Iterator[Offer]:
-    """Yield the recommended row of the price list, and the next that surely mixes more than it."""
-    if not (prices := summary.prices):
+    """Yield the recommended row of the price list, and a dearer one that mixes more."""
+    if not (prices := price_list(summary)):
         return
     best = next(at for at, price in enumerate(prices) if price.recommended)
     current = next(at for at, price in enumerate(prices) if price.current)
@@ -47,11 +53,18 @@ def offers(summary: Summary) -> Iterator[Offer]:
             "less, as the rest buys little" if best < current else "more"
         )
         yield _offer(lead, summary, prices[best], prices[current])
-    for price in prices[max(best, current) + 1 :]:
-        pairs = zip(price.attributes, prices[best].attributes, strict=True)
-        if any((a.gained.low or 0) > max(b.gained.value or 0, 0) for a, b in pairs):
-            yield _offer("For more mixing", summary, price, prices[current])
-            return
+    dearer = prices[max(best, current) + 1 :]
+    if sure := [price for price in dearer if _gains(price, prices[best], surely=True)]:
+        yield _offer("For more mixing", summary, sure[0], prices[current])
+    elif dearer and _gains(dearer[-1], prices[best], surely=False):
+        yield _offer("The dearest row is no sure gain", summary, dearer[-1], prices[current])
+
+
+def _gains(price: Price, over: Price, *, surely: bool) -> bool:
+    return any(
+        ((a.gained.low if surely else a.gained.value) or 0) > max(b.gained.value or 0, 0)
+        for a, b in zip(price.attributes, over.attributes, strict=True)
+    )
 
 
 def _offer(lead: str, summary: Summary, price: Price, current: Price) -> Offer:
@@ -71,7 +84,7 @@ def _offer(lead: str, summary: Summary, price: Price, current: Price) -> Offer:
 def dead_end(summary: Summary, figures: AttributeFigures) -> str:
     """Say why no setting buys mixing, and what might. Empty where some setting does."""
     found = figures.cross_hits
-    if not found.hits or not _buys_nothing(summary, figures):
+    if not found.hits or figures.q_accepted is None or not _buys_nothing(summary, figures):
         return ""
     ceiling = found.ceiling or 0
     if ceiling < _RARE * found.hits:
@@ -84,7 +97,13 @@ def dead_end(summary: Summary, figures: AttributeFigures) -> str:
     text = "Links do form between groups, but the graph gives little sign of which."
     if (found.candidate_ceiling or 0) < _MOSTLY_UNSEEN * ceiling:
         text += " Most of them were not even among the candidates."
-    return f"{text} To give the predictor more to go by, {_MORE_EVIDENCE}."
+    text += f" To give the predictor more to go by, {_MORE_EVIDENCE}."
+    if (found.candidate_ceiling or 0) > 2 * (found.fair or FEWEST_PEOPLE):
+        text += (
+            f" If profiles show {figures.name} anyway, see that `public` names it: hiding it "
+            "blunts the re-ranking."
+        )
+    return text
 
 
 def _buys_nothing(summary: Summary, figures: AttributeFigures) -> bool:

@@ -10,6 +10,7 @@ from typing import NamedTuple, Self
 
 from matplotlib.ticker import MaxNLocator
 
+from unbubble.jobs.report.verdict import has_evidence
 from unbubble.jobs.results.summary import AttributeFigures, Estimate, Figure, Price, Summary
 from unbubble.jobs.statistics.small_counts import UNDECLARED
 
@@ -91,7 +92,7 @@ class Curve(NamedTuple):
 def shows_groups(summary: Summary, figures: AttributeFigures) -> bool:
     """Say whether there are groups to compare, and enough people to compare them on."""
     named = [name for name in figures.mixing.groups if name != UNDECLARED]
-    return len(named) > 1 and (summary.rehearsed or summary.people >= _FEWEST_TO_COMPARE)
+    return len(named) > 1 and (has_evidence(summary) or summary.people >= _FEWEST_TO_COMPARE)
 
 
 def shade(share: float) -> str:

@@ -61,8 +61,13 @@ def judge(summary: Summary, figures: AttributeFigures) -> Verdict:
         _plainly(summary, figures),
         f"{meaning} {story(summary, figures)}".strip(),
         " ".join(_measures(summary, figures)),
-        list(_cautions(summary, figures)) if summary.rehearsed else [],
+        list(_cautions(summary, figures)) if has_evidence(summary) else [],
     )
+
+
+def has_evidence(summary: Summary) -> bool:
+    """Say whether enough hidden links were held out to judge the lists by."""
+    return summary.rehearsed and summary.recall.value is not None
 
 
 def story(summary: Summary, figures: AttributeFigures) -> str:
@@ -92,7 +97,7 @@ def _finding(summary: Summary, figures: AttributeFigures) -> tuple[Tone, str, st
     if today is None:
         few = "Too few links join two people who both declared a value."
         return "unsure", "Too little evidence: segregation cannot be measured", few
-    if not summary.rehearsed:
+    if not has_evidence(summary):
         few = "Too few hidden links were found to test the lists on."
         return "unsure", "Too little evidence: the graph is too small to rehearse on", few
     if figures.q_accepted is not None and _little_today(figures):
@@ -217,7 +222,7 @@ def _cautions(summary: Summary, figures: AttributeFigures) -> Iterator[str]:
 def cost(summary: Summary) -> str:
     """Say what the re-ranking takes from the accepted suggestions. Empty if nothing can be said."""
     loss, budget = summary.accuracy_loss.value, summary.max_accuracy_loss
-    if summary.fairness == "off" or loss is None:
+    if summary.fairness == "off" or loss is None or not has_evidence(summary):
         return ""
     if loss <= 0:
         return "This costs no accepted suggestions, as far as can be measured."

@@ -4,8 +4,6 @@ from collections.abc import Iterator
 
 from unbubble.jobs.report import advice, verdict
 from unbubble.jobs.report.words import (
-    Block,
-    Table,
     cell,
     counted,
     crossing,
@@ -17,8 +15,6 @@ from unbubble.jobs.report.words import (
 )
 from unbubble.jobs.results.score import PairFigures, ScoreSummary
 from unbubble.jobs.results.summary import RuleEffect, Summary
-
-__all__ = ["Block", "Table", "cell"]
 
 _RULES = {
     "filter": ("is|are", "left out altogether"),
@@ -59,8 +55,8 @@ def decision(summary: Summary) -> Iterator[str]:
     if len(summary.attributes) != 1:
         yield verdict.cost(summary)
     for lead, lines, text in advice.offers(summary):
-        settings = f", with `{'` and `'.join(lines)}`" * bool(lines)
-        yield f"{lead}{settings}. {text}".rstrip()
+        settings = f" Config: `{'` and `'.join(lines)}`." * bool(lines)
+        yield f"{lead}. {text}".rstrip() + settings
 
 
 def accuracy(summary: Summary) -> str:
@@ -77,10 +73,10 @@ def replay(summary: Summary) -> str:
         return ""
     best = max(summary.replay.baselines, key=lambda baseline: baseline.hits)
     low, high = best.multiple.low, best.multiple.high
-    if low is None or high is None or not summary.rehearsed:
+    if low is None or high is None or not verdict.has_evidence(summary):
         return "Too little evidence to compare the lists with baselines."
     text = (
-        f"On links that formed later, the lists had {interval(best.multiple)} times the hits of "
+        f"In rehearsal on history, the lists had {interval(best.multiple)} times the hits of "
         f"the best baseline, {best.name}."
     )
     if high < 1:
