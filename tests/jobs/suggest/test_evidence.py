@@ -77,6 +77,14 @@ def test_a_tiny_graph_gives_too_little_evidence():
     assert judge(summary, figures).headline.startswith("Too little evidence")
 
 
+def test_nothing_is_spent_that_cannot_be_measured(monkeypatch):
+    few = GRAPH.edges.take(np.s_[:5]).rows(GRAPH.n, directed=False)
+    monkeypatch.setattr(Split, "held_out", few)
+    summary = unbubble.suggest(GRAPH, protected="gender", **PLAIN).summary
+    assert (summary.attributes[0].strength, summary.attributes[0].bound) == (0, "no evidence")
+    assert not summary.rehearsed and not summary.prices
+
+
 def test_a_few_accepted_links_between_the_declared_give_too_little_evidence():
     gender = GRAPH.protected[0]
     few = replace(gender, codes=np.where(np.arange(GRAPH.n) % 12, -1, gender.codes).astype("i4"))

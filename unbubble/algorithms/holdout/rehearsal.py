@@ -17,7 +17,7 @@ from unbubble.algorithms.lists.candidates import NOBODY, Quota
 from unbubble.algorithms.lists.discounting import discounted
 from unbubble.algorithms.lists.pool import Pool
 from unbubble.algorithms.predictors.base import LinkPredictor, Scorer
-from unbubble.graph import Graph
+from unbubble.graph import NO_EDGES, Graph
 from unbubble.runtime.blocks import map_blocks, map_rows
 
 # A small graph is rehearsed several times over, or the noise in Q would exceed Q itself.
@@ -35,7 +35,15 @@ class Rehearsal:
     held_out: list[Trial]
     """The same pools, against the hidden links that nothing was fitted or tuned on."""
     enough: bool
-    """False when the graph is too small for its hidden links to steer the re-ranker."""
+    """False when the graph is too small for its hidden links to steer the re-ranker, or
+    to measure what it does."""
+
+    @property
+    def steering(self) -> list[Trial]:
+        """The trials to tune the re-ranker on. They have no links unless there are enough."""
+        if self.enough:
+            return self.tuning
+        return [Trial(pool, NO_EDGES.rows(pool.graph.n, directed=True)) for pool, _ in self.tuning]
 
 
 def plan_splits(graph: Graph, predictor: LinkPredictor) -> list[Split]:
@@ -64,7 +72,8 @@ def rehearse(splits: list[Split], predictor: LinkPredictor, reranker: Reranker) 
         if sample is not None:
             pool.scores[pool.targets == NOBODY] = 0
             pool.targets[:, :k] = padded(pool.graph, sample, pool.targets[:, :k])
-    return Rehearsal(predictor, calibration, tuning, held_out, hits >= FEWEST_HITS)
+    enough = min(hits, sum(len(trial.links.indices) for trial in held_out)) >= FEWEST_HITS
+    return Rehearsal(predictor, calibration, tuning, held_out, enough)
 
 
 def make_pool(scorer: Scorer, quota: Quota, calibration: Calibration) -> Pool:

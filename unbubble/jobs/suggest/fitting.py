@@ -35,7 +35,7 @@ def fit(graph: Graph, settings: Settings, make: Maker = make_predictor) -> tuple
             name, rehearsal = better, rehearse(splits, make(better, settings.seed), reranker)
         counts["hidden_links"] = sum(split.hidden.size for split in splits)
     with step("Tuning fairness"):
-        choices = reranker.choices(rehearsal.tuning)
+        choices = reranker.choices(rehearsal.steering)
         reranker = next(choice for choice in choices if choice.options == reranker.options)
         model = Model(name, rehearsal.predictor, rehearsal.calibration, settings.fairness, reranker)
         return model, Evidence.gather(rehearsal, reranker, choices)
