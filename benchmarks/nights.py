@@ -3,7 +3,7 @@
 python -m benchmarks.nights second [GRAPH ...]
 python -m benchmarks.nights month [GRAPH]
 
-The default job runs in a real server. A full run is made dry, so that it leaves the lists alone.
+The default job runs in a real server. The full run is made beside it in memory, on the same graph.
 
 second  A tenth of the links is hidden, to count hits on. Night two has 1% more of the rest.
 month   Thirty nights, each with 0.25% more of a graph's rows, in order of time. A hit is a link
@@ -25,10 +25,12 @@ from unbubble.algorithms.measures.accepted import Accepted
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.connector.neo4j.database import Database
+from unbubble.connector.neo4j.secret import read_secret
 from unbubble.connector.neo4j.standing_lists import read_standing_lists
 from unbubble.graph import Edges, Graph
 from unbubble.graph.adjacency import Adjacency
 from unbubble.jobs.nightly.run import run_job
+from unbubble.jobs.suggest import recommend
 from unbubble.settings.config import Connection, Job
 
 GRAPHS = ("johnshopkins55", "deezer-europe", "cornell5")
@@ -44,8 +46,8 @@ def loaded(graph: Graph) -> Iterator[Database]:
 
 def night(database: Database, job: Job, graph: Graph, ahead: Adjacency):
     """Run the job, and return its result and the hits of its lists and of a full run's."""
-    full = run_job(database, "friends", job, dry_run=True, full=True).suggestions.pairs
     result = run_job(database, "friends", job)
+    full = recommend(replace(graph, secret=read_secret(database)), job).suggestions.pairs
     standing = read_standing_lists(database, "friends", job, graph.keys).pairs
     found = (pairs.take(ahead.contains(*pairs[:2])) for pairs in (standing, full))
     return result, *(Accepted.of(graph, Edges(*pairs[:2])) for pairs in found)

@@ -197,6 +197,29 @@ def test_a_run_beside_a_busy_application(neo, monkeypatch):
     assert_whole(neo.lists())
 
 
+def test_later_nights_beside_a_busy_application_leave_nothing_untrue(neo, monkeypatch):
+    neo.load(GRAPH)
+    neo.run(exclude=["BLOCKED"])
+    app, write = Application(neo), Database.write
+    app.planned = [(a, row["target"]) for a, rows in neo.lists().items() for row in rows]
+
+    def write_amid_changes(database, text, /, **parameters):
+        if "targets" in parameters:
+            writer.wait_for_steps(2)
+        return write(database, text, **parameters)
+
+    for _ in range(6):
+        app.step()
+    with monkeypatch.context() as patch, Loop(lambda: (app.step(), time.sleep(0.05))) as writer:
+        patch.setattr(Database, "write", write_amid_changes)
+        assert neo.run(exclude=["BLOCKED"]).changes.lists_written < GRAPH.n
+    neo.run(exclude=["BLOCKED"])
+    assert_whole(lists := neo.lists())
+    assert set(lists) == app.people
+    assert neo.value("MATCH (a)-[:SUGGESTED]->(b)-[:!SUGGESTED]-(a) RETURN count(*)") == 0
+    assert neo.run(exclude=["BLOCKED"]).counts["written"] == 0
+
+
 @pytest.mark.parametrize("earlier", [None, "jaccard"])
 def test_people_who_are_deleted_while_a_write_waits_for_them(neo, earlier):
     neo.load(generate(120))

@@ -14,14 +14,14 @@ import pytest
 import unbubble
 from tests.conftest import RELEASES, on_each_release
 from tests.support.forked import BATCH
-from tests.support.neo import Neo
+from tests.support.neo import Neo, assert_whole
 from tests.support.operating import statuses, wait_for
 from tests.support.proxy import Proxy
 from unbubble.algorithms.simulation.synthetic import generate
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.connector.local_server.settings import OLDEST
 from unbubble.connector.neo4j import database
-from unbubble.jobs import suggest as line
+from unbubble.jobs.suggest import fitted
 
 GRAPH = generate(120, undeclared=0.1)
 OUTSIDE_THE_WRITE = [
@@ -137,6 +137,31 @@ def test_kill_9_at_twenty_points(people, proxy):
     assert_finished(people)
 
 
+def test_a_later_night_that_is_killed_is_finished_by_the_next(neo, proxy):
+    neo.load(generate(600))
+    settings = {"max_exposure": 12, "lease_seconds": 1}
+    first = neo.run(**settings)
+    accepted = neo.value(
+        "MATCH (a:Person)-[:SUGGESTED {rank: 1}]->(b) WHERE a.id % 10 = 0 "
+        "CREATE (a)-[:KNOWS]->(b) RETURN count(*)"
+    )
+    traps = [proxy.trap("lists/publish", 3) for _ in range(2)]
+    with neo.start_run(proxy, **settings) as run:
+        traps[1].wait()
+        wait_for(lambda: not neo.job_transactions())
+        run.signal(signal.SIGKILL)
+    assert_whole(lists := neo.lists())
+    assert len({rows[0]["run"] for rows in lists.values()}) == 2
+    last = neo.run(**settings)
+    assert_whole(lists := neo.lists())
+    assert len({rows[0]["run"] for rows in lists.values()} - {first.id, last.id}) == 1
+    assert 0 < last.changes.lists_written < 300
+    assert accepted <= last.outcomes["real_accepted"] <= 2 * accepted
+    assert neo.value("MATCH (a)-[:SUGGESTED]->(b)-[:KNOWS]-(a) RETURN count(*)") == 0
+    assert neo.value("MATCH (b:Person) RETURN max(COUNT { ()-[:SUGGESTED]->(b) })") == 12
+    assert neo.run(**settings).outcomes["real_accepted"] == 0
+
+
 @pytest.mark.parametrize("statement", ["lists/publish", "runs/finish"])
 @on_each_release
 def test_a_commit_whose_reply_is_lost_is_replayed_safely(people, proxy, statement):
@@ -189,7 +214,7 @@ def test_a_restart_in_the_read_and_in_the_write_and_too_little_memory(alone):
 @pytest.mark.parametrize("silently", [False, True])
 @on_each_release
 def test_a_connection_cut_while_idle(people, proxy, monkeypatch, silently):
-    fit, idle = line.fit, []
+    fit, idle = fitted.fit, []
 
     def cut_then_fit(*arguments):
         idle.extend(link for link in proxy.links if link.open)
@@ -199,7 +224,7 @@ def test_a_connection_cut_while_idle(people, proxy, monkeypatch, silently):
                 link.cut()
         return fit(*arguments)
 
-    monkeypatch.setattr(line, "fit", cut_then_fit)
+    monkeypatch.setattr(fitted, "fit", cut_then_fit)
     monkeypatch.setenv("NEO4J_PASSWORD", people.server.password)
     if silently:
         # Only waiting can tell that a silent connection is dead, so the waits are shortened.

@@ -98,7 +98,7 @@ def test_lists_are_written_round_a_locked_person(people, first):
         old = expected[person][0]["run"]
         return {a for a, rows in people.lists().items() if rows[0]["run"] != old}
 
-    with meanwhile(people, person, lambda: people.run(top_k=3, lease_seconds=3)):
+    with meanwhile(people, person, lambda: people.run(top_k=3, lease_seconds=3, full=not first)):
         wait_for(people.job_is_blocked)
         assert_others_can_be_written(people, person)
         wait_for(lambda: written() >= free, 60)

@@ -15,8 +15,8 @@ from unbubble.jobs.suggest.fitting import reranker_of
 from unbubble.jobs.suggest.resources import Needs, require_room
 from unbubble.settings.config import Job
 
-# Beside its run records: two leases, the secret, the links that it prompted, the model, the overview
-# for refreshes, and the state of rotation and of an experiment.
+# Beside its run records: two leases, the secret, the links that it prompted, the model, the
+# overview for refreshes, and the state of rotation and of an experiment.
 _OTHER_NODES = 8
 
 

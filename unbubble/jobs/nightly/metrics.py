@@ -21,15 +21,16 @@ _ENDED, _SUCCESS = "last_run_timestamp_seconds", "last_run_success"
 _FROM_RECORD = {
     "people": "People read by the last published run",
     "links": "Links read by the last published run",
-    "suggestions": "Suggestions made by the last published run",
+    "suggestions": "Suggestions that the last published run left standing",
+    "lists_written": "Lists that the last published run wrote",
     "fallbacks": "Fallbacks among those suggestions",
     "recall": "Share of hidden links that the rehearsal found",
     "q_before": "Modularity of the links",
     "modred": "Suggested modred: if every suggestion were accepted",
     "accepted_modred": "Accepted modred: of the suggestions that hit hidden links",
-    "real_offered": "Suggestions that the last published run replaced",
-    "real_accepted": "Replaced suggestions that had become links",
-    "real_acceptance_rate": "Share of replaced suggestions that had become links",
+    "real_offered": "Suggestions that stood before the last published run",
+    "real_accepted": "Those of them that had become links",
+    "real_acceptance_rate": "Share of them that had become links",
     "real_accepted_modred": "Real modred: of the suggestions that became links",
 }
 _HELP = {
