@@ -1,4 +1,4 @@
-"""The plain predictors on files, from one million people to ten million. It needs 18 GB."""
+"""The plain predictors on files, from one million people to ten million. It needs 10 GB."""
 
 from collections.abc import Iterator
 

@@ -7,20 +7,20 @@ from unbubble.runtime.blocks import threads
 from unbubble.runtime.machine import memory_limit
 from unbubble.settings import Settings
 
-_BASE_BYTES, _BASE_SECONDS = 300e6, 2.0
-_BYTES_PER_LINK, _BYTES_PER_CANDIDATE = 70, 30
+_BASE_BYTES, _BASE_SECONDS = 350e6, 1.5
+_BYTES_PER_LINK, _BYTES_PER_CANDIDATE = 35, 12
 _WRITES_PER_SECOND = 35_000
 # Beyond the above: (bytes a person, core-seconds a million links, core-seconds a million people).
-_PLAIN = (300, 3.0, 60.0)
+_PLAIN = (150, 1.8, 22.0)
 _PREDICTOR = {
-    "learned": (1000, 9.0, 135.0),
-    "deepwalk": (2500, 3.0, 3000.0),
-    "flip": (6000, 3.0, 12000.0),
+    "learned": (700, 5.0, 75.0),
+    "deepwalk": (2500, 1.8, 3000.0),
+    "flip": (6000, 1.8, 12000.0),
 }
 # `learned` trains on the candidates of a sample of people, and works harder on a small graph.
 _SAMPLED_PEOPLE, _BYTES_PER_SAMPLED, _SECONDS_PER_SAMPLED = 20_000, 20_000, 1e-4
 # With time it also learns from windows of history: multiples of its memory and of its time.
-_TIMED_BYTES, _TIMED_SECONDS = 1.4, 2.5
+_TIMED_BYTES, _TIMED_SECONDS = 2.4, 1.7
 
 
 @dataclass(frozen=True)
