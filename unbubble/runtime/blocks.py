@@ -42,6 +42,15 @@ def on_threads(work: Callable[[Any], Any], parts: Sequence[Any]) -> Iterator[Any
         pool.shutdown(cancel_futures=True)
 
 
+def together(here: Callable[[], Any], beside: Callable[[], Any]) -> tuple[Any, Any]:
+    """Return the results of both. Only `here` may report progress or use a cluster."""
+    if threads() == 1:
+        return here(), beside()
+    with ThreadPoolExecutor(1) as pool:
+        other = pool.submit(beside)
+        return here(), other.result()
+
+
 runner: ContextVar[Runner] = ContextVar("runner", default=on_threads)
 
 

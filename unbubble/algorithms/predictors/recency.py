@@ -26,6 +26,7 @@ from unbubble.graph.adjacency import Adjacency, row, slot_of
 from unbubble.graph.rules import NO_LIST, Allowed, is_eligible
 from unbubble.runtime.blocks import map_rows
 from unbubble.runtime.kernels import in_place
+from unbubble.runtime.prefetch import prefetch
 
 _LINK_SCALE, _LEAST_ACTIVITY, _HUB_LINKS = 0.3, 0.05, 100
 
@@ -103,6 +104,12 @@ def _add_up(
     links: Adjacency, ends: tuple[np.ndarray, np.ndarray], values: np.ndarray, sums: np.ndarray
 ) -> None:
     for e in range(len(values)):
+        for end in ends:
+            later, soon = end[min(e + 16, len(values) - 1)], end[min(e + 8, len(values) - 1)]
+            start = links.indptr[soon]
+            prefetch(links.indptr, later, later + 1)
+            prefetch(links.indices, start, min(start + 32, links.indptr[soon + 1]))
+            prefetch(sums, start, min(start + 32, links.indptr[soon + 1]))
         sums[slot_of(links, ends[0][e], ends[1][e])] += values[e]
         sums[slot_of(links, ends[1][e], ends[0][e])] += values[e]
 

@@ -1,5 +1,6 @@
 """Everything about one graph that the features read, worked out once."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from unbubble.graph.activity import highest_first
 from unbubble.graph.adjacency import Adjacency
 from unbubble.graph.attribute import Attribute
 from unbubble.graph.rules import Allowed
+from unbubble.runtime.blocks import together
 
 
 class Peers(NamedTuple):
@@ -45,11 +47,16 @@ class Context(NamedTuple):
 
 def prepare(graph: Graph) -> tuple[Context, History | None]:
     """Return the context, and the history if links have times. No protected attribute is read."""
-    nearest, history, popularity = find_nearest(graph), None, graph.degrees
-    links = [nearest.ties, *_weight_and_direction(graph)]
-    if graph.events is not None:
-        history, recency = history_of(graph)
-        links, popularity = [*links, recency], history.activity
+    history, popularity, recencies = None, graph.degrees, []
+    if graph.events is None:
+        nearest = find_nearest(graph)
+    else:
+        # The history is one thread's work, so the regressions take up the others meanwhile.
+        nearest, (history, recency) = together(
+            partial(find_nearest, graph), partial(history_of, graph)
+        )
+        popularity, recencies = history.activity, [recency]
+    links = [nearest.ties, *_weight_and_direction(graph), *recencies]
     order = highest_first(popularity)
     owners = np.repeat(np.arange(graph.n, dtype=np.int32), graph.degrees)
     means = [np.bincount(owners, s, graph.n) / np.maximum(graph.degrees, 1) for s in links]
