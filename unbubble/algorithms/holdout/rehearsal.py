@@ -13,12 +13,12 @@ from unbubble.algorithms.holdout.splits import REHEARSAL_SHARE, Split, hide_edge
 from unbubble.algorithms.holdout.trials import FEWEST_HITS, Trial
 from unbubble.algorithms.holdout.windows import windows
 from unbubble.algorithms.lists.calibration import Calibration
-from unbubble.algorithms.lists.candidates import NOBODY, Quota
+from unbubble.algorithms.lists.candidates import NOBODY, Candidates, Quota
 from unbubble.algorithms.lists.discounting import discounted
 from unbubble.algorithms.lists.pool import Pool
 from unbubble.algorithms.predictors.base import LinkPredictor, Scorer
 from unbubble.graph import NO_EDGES, Graph
-from unbubble.runtime.blocks import map_blocks, map_rows
+from unbubble.runtime.blocks import map_rows
 
 # A small graph is rehearsed several times over, or the noise in Q would exceed Q itself.
 _HIDDEN_WANTED, _MOST_FOLDS = 20_000, 8
@@ -95,8 +95,15 @@ def _rounded_chances(
 def _raw_pool(scorer: Scorer, quota: Quota, sample: np.ndarray | None = None) -> Pool:
     if sample is None:
         return Pool(scorer.graph, *scorer.candidates(quota))
-    targets, scores = map_blocks(partial(scorer.block, quota), sample)
+    # Friends share candidates, whose rows are then still in the cache.
+    order = scorer.graph.locality_order
+    rows = np.searchsorted(sample, order[np.isin(order, sample)])
+    targets, scores = map_rows(partial(_block_of, scorer, quota, sample), rows)
     return Pool(scorer.graph, targets, scores, sample)
+
+
+def _block_of(scorer: Scorer, quota: Quota, sample: np.ndarray, rows: np.ndarray) -> Candidates:
+    return scorer.block(quota, sample[rows])
 
 
 def _calibrated(pool: Pool, calibration: Calibration) -> Pool:
