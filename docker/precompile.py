@@ -60,7 +60,7 @@ def two_nights(graph: Graph, predictor: str) -> None:
     first = recommend(graph, settings)
     model, lists = Model.from_json(first.model.to_json()), first.suggestions
     pairs = lists.pairs._replace(weights=1 / lists.columns["rank"])
-    standing = Standing(pairs, lists.columns, np.zeros(graph.n, int))
+    standing = Standing(pairs, dict(lists.columns), np.zeros(graph.n, int))
     seen = lists.pairs.take(lists.pairs.sources % 5 == 0).simple(directed=True)
     discounts = Edges(*seen[:2], np.full(seen.size, 0.5))
     later = replace(lists.graph, discounts=discounts, control=np.arange(graph.n) % 10 == 0)

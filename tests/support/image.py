@@ -113,16 +113,16 @@ class Image:
         subprocess.run(["chmod", "-R", "a-w", self.root], check=True)
         (self.root / "tmp").chmod(0o1777)
 
-    def run(self, command, env):
+    def start(self, command, env):
         """Run as the image's user. Without root, stay the owner, who may not write either."""
         user, group = self.config["USER"]
-        return subprocess.run(
+        return subprocess.Popen(
             command,
             cwd=self.config["WORKDIR"],
             env=self.config["ENV"] | env,
-            capture_output=True,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
             text=True,
-            timeout=600,
             **({"user": user, "group": group, "extra_groups": []} if _IS_ROOT else {}),
         )
 

@@ -10,7 +10,9 @@ import pytest
 from tests.conftest import on_one_server
 from tests.support.image import Image, build
 from tests.support.neo import assert_whole
+from tests.support.operating import wait_for
 from unbubble.algorithms.simulation.synthetic import generate
+from unbubble.cypher.pack import find_query
 
 pytestmark = on_one_server
 GRAPH = generate(400, undeclared=0.2, seed=1)
@@ -30,6 +32,7 @@ MERGE (c:Club {name: a.city * 100 + toInteger(a.age)}) CREATE (a)-[:MEMBER_OF]->
 WITH a MATCH (a)-[r:KNOWS]->(b) SET r.at = 1700000000 + (a.id * 7919 + b.id * 104729) % 1000003
 WITH a, r, b WHERE r.at % 2 = 0 CREATE (a)-[:MESSAGED {at: r.at - 200000}]->(b)
 """
+REFRESHED = "MATCH ()-[s:SUGGESTED]->() RETURN count(s.refreshed_at)"
 UNLINK = "MATCH (a:Person)-[r:KNOWS]->() WHERE a.id % 100 = 0 DELETE r"
 
 
@@ -50,7 +53,7 @@ def run(image, neo):
         folder = Path(name)
         folder.chmod(0o777)
 
-        def run(command=None, env=(), **settings):
+        def run(command=None, env=(), until=None, **settings):
             config = folder / "config.toml"
             config.write_text(neo.config(**settings).read_text())
             config.chmod(0o644)
@@ -60,30 +63,42 @@ def run(image, neo):
                 "NUMBA_CACHE_DIR": name,
                 **dict(env),
             }
-            done = image.run(command or [*image.config["ENTRYPOINT"], "run"], given)
-            assert done.returncode == 0, done.stderr
+            with image.start(command or [*image.config["ENTRYPOINT"], "run"], given) as process:
+                try:
+                    if until:
+                        wait_for(until)
+                        process.terminate()
+                    said = process.communicate(timeout=600)[0]
+                finally:
+                    process.kill()
+            assert process.returncode == 0, said
             return sorted(file.name for file in folder.rglob("*.nbi"))
 
         yield run
 
 
 @pytest.mark.parametrize("settings", [{}, EVERYTHING], ids=["bare", "with everything"])
-def test_two_nights_of_the_default_job_compile_nothing(run, neo, settings):
+def test_two_nights_and_a_refresh_of_the_default_job_compile_nothing(run, image, neo, settings):
     assert run(predictor="learned", **settings) == []
     assert_whole(neo.lists())
     neo.query(UNLINK)
     assert run(predictor="learned", **settings) == []
     assert [record["fitted"] for record in neo.runs()] == [True, False]
 
+    neo.query(find_query("refresh").text, job="friends", id=min(neo.lists()))
+    scheduler = [*image.config["ENTRYPOINT"], *image.config["CMD"]]
+    assert run(scheduler, until=lambda: neo.value(REFRESHED), predictor="learned", **settings) == []
+
 
 def test_a_job_and_the_health_check_with_nowhere_to_write(run, image, neo):
     closed = {"NUMBA_CACHE_DIR": image.config["ENV"]["NUMBA_CACHE_DIR"]}
     for folder in (image.home, image.root / "opt/unbubble/lib"):
-        assert image.run(["touch", folder / "file"], {}).returncode
+        with image.start(["touch", folder / "file"], {}) as process:
+            assert process.wait()
     # The image has no kernels for this method.
-    run(env=closed, fairness="greedy")
+    run(env=closed, infer="auto")
     assert_whole(neo.lists())
-    run(image.config["HEALTHCHECK"], env=closed, fairness="greedy")
+    run(image.config["HEALTHCHECK"], env=closed, infer="auto")
 
 
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="other images suit every processor")

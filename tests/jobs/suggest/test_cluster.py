@@ -107,7 +107,7 @@ def test_time_and_rules_give_the_local_output_on_the_first_night_and_the_next(cl
 
     model, lists = Model.from_json(first.model.to_json()), first.suggestions
     pairs = lists.pairs._replace(weights=1 / lists.columns["rank"])
-    standing = Standing(pairs, lists.columns, np.zeros(today.n, int))
+    standing = Standing(pairs, dict(lists.columns), np.zeros(today.n, int))
     seen = lists.pairs.take(lists.pairs.sources % 5 == 0).simple(directed=True)
     today = replace(today, control=np.arange(today.n) % 7 == 0)
     ignoring = replace(today, discounts=Edges(*seen[:2], np.full(seen.size, 0.1)))
