@@ -13,7 +13,7 @@ from tests.support.forked import finished, succeeded
 from tests.support.neo import assert_whole
 from unbubble import UnbubbleError
 from unbubble.algorithms.simulation.synthetic import generate
-from unbubble.jobs import suggest as line
+from unbubble.jobs.suggest import fitted
 
 GRAPH = generate(300, undeclared=0.4)
 REFUSAL = "Prefer not to say"
@@ -28,7 +28,7 @@ PLAIN = {"declined": [REFUSAL.lower()]}
 INFERRING = PLAIN | {"infer": "decoupled"}
 STORING = INFERRING | {"store_inferred": True}
 STORED = [f"unbubble.friends.gender.{part}" for part in ("probability", "run", "value")]
-HARMLESS = {"target", "job", "run", "rank", "mutual", "fallback", "reason"}
+HARMLESS = {"target", "job", "run", "rank", "mutual", "fallback", "reason", "reason_code"}
 
 
 @pytest.fixture
@@ -185,13 +185,13 @@ def test_records_and_logs_hold_no_individual_and_no_small_group(people):
 
 @on_one_server
 def test_declared_values_are_never_overwritten(people, monkeypatch):
-    latecomer, fit = min(UNDECLARED), line.fit
+    latecomer, fit = min(UNDECLARED), fitted.fit
 
     def declare_then_fit(*arguments):
         people.query("MATCH (p:Person {id: $id}) SET p.gender = 'non-binary'", id=latecomer)
         return fit(*arguments)
 
-    monkeypatch.setattr(line, "fit", declare_then_fit)
+    monkeypatch.setattr(fitted, "fit", declare_then_fit)
     people.run(**STORING)
     genders = dict(people.query("MATCH (p:Person) RETURN p.id, p.gender"))
     assert genders == GENDERS | {latecomer: "non-binary"}
