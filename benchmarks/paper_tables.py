@@ -25,7 +25,7 @@ from unbubble.graph import Edges, Graph
 from unbubble.jobs.evaluate import rows_of
 from unbubble.jobs.evaluate.protocols import on_examples
 from unbubble.jobs.inputs.pairs import load_examples
-from unbubble.jobs.report.wording import cell
+from unbubble.jobs.report.words import cell
 from unbubble.jobs.results.comparison import Row
 from unbubble.settings import Settings
 
