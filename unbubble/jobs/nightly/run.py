@@ -138,7 +138,7 @@ def _withdraw(lease: Lease, job: Job, checked: bool) -> int:
     if checked:
         forget_leavers(lease, job)
     if count := withdraw(lease, versions):
-        log.info("Removed %d suggestions that are no longer allowed.", count)
+        log.info("Suggestions removed as no longer allowed: %d.", count)
     return count
 
 

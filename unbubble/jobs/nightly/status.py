@@ -88,7 +88,7 @@ class Status:
         ]
         text = run.get("error") or ", ".join(details)
         if run.get("withdrawn"):
-            text += f" It removed {run['withdrawn']:,} suggestions that were no longer allowed."
+            text += f" Suggestions removed as no longer allowed: {run['withdrawn']:,}."
         return f"  {_when(run['started_at'])}  {run['status']:<9}  {text}".rstrip()
 
 

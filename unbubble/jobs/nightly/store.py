@@ -129,9 +129,9 @@ class JobStore(Store):
         if not self._keeps:
             # If this run dies, the next one must not take the mixed lists for its own.
             write_model(lease, lists=None)
-        counts = publish(
-            lease, self.job, graph.keys, pairs, suggestions.columns, np.flatnonzero(written)
-        )
+        # Friends' lists name the same people, so a batch of them locks and loads fewer nodes.
+        people = graph.locality_order[written[graph.locality_order]]
+        counts = publish(lease, self.job, graph.keys, pairs, suggestions.columns, people)
         left = drop_lists_of_leavers(lease, self.job) if self._has_leavers else 0
         unwritten = int(np.count_nonzero(~written[pairs.sources]))
         self.counts = counts | asdict(self.changes)

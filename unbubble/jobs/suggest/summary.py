@@ -34,8 +34,8 @@ def summarise(
     graph, fair, rehearsed = suggestions.graph, suggestions.pairs, dict(fitted.figures)
     notes = [*graph.notes, *notes, *rehearsed.pop("notes")]
     if caused := graph.prompted.size:
-        left_out = "are taken to have been caused by suggestions, so nothing is graded on them"
-        notes.append(f"{caused:,} of the links {left_out}.")
+        left_out = "Links taken to have been caused by suggestions, on which nothing is graded"
+        notes.append(f"{left_out}: {caused:,}.")
     with step("Measuring"):
         shown, silent = np.bincount(fair.targets, minlength=graph.n), dormant(graph)
         attributes = [
