@@ -8,7 +8,7 @@ from sklearn.metrics import roc_auc_score
 from unbubble.algorithms.inference import make_model
 from unbubble.algorithms.inference.methods.posterior import Posterior
 from unbubble.algorithms.inference.methods.spectral import overlaps
-from unbubble.algorithms.inference.methods.walks import hop, reach
+from unbubble.algorithms.inference.methods.walks import hop, hopping, reach
 from unbubble.algorithms.inference.quality import calibration_error
 from unbubble.algorithms.measures.accuracy import macro_auc
 from unbubble.graph import Edges, Graph
@@ -139,9 +139,11 @@ def test_kernels(seed):
 def test_a_product_in_many_parts_fills_the_rows_of_people_with_no_link(columns, monkeypatch):
     monkeypatch.setattr("unbubble.algorithms.inference.methods.walks._SMALLEST_PART", 5)
     rng = np.random.default_rng(0)
-    graph = Graph.build(np.arange(N), Edges(*rng.integers(5, N - 5, size=(2, 200))))
-    x = rng.normal(size=(N, columns))
+    graph = Graph.build(np.arange(700), Edges(*(5 + 690 * rng.random((2, 4000)) ** 3).astype(int)))
+    x, scale = rng.normal(size=(700, columns)), rng.integers(3, size=700).astype(float)
+    assert graph.degrees.max() > 64
     np.testing.assert_allclose(hop(graph, x), graph.matrix() @ x)
+    np.testing.assert_array_equal(hopping(graph, scale)(x), hop(graph, x, scale))
 
 
 def test_a_solve_in_many_stretches_of_rows(task, monkeypatch):

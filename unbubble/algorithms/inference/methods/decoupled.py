@@ -6,7 +6,8 @@ import numpy as np
 
 from unbubble.algorithms.inference.base import Estimate, Labels, Solver
 from unbubble.algorithms.inference.methods.smoother import Smoother
-from unbubble.algorithms.inference.methods.walks import hop, inverse, reach
+from unbubble.algorithms.inference.methods.solvers import Operator
+from unbubble.algorithms.inference.methods.walks import hop, hopping, inverse, reach
 from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 
@@ -42,11 +43,14 @@ class Decoupled(Smoother):
         same = self.weight_power == 1
         returning = self.gamma**2 * graph.degrees if same else hop(graph, middle[:, None])[:, 0]
 
-        def spread(x: np.ndarray, scale: np.ndarray) -> np.ndarray:
-            return hop(graph, hop(graph, x, middle), scale)
+        outward = hopping(graph, middle)
+
+        def spreading(scale: np.ndarray) -> Operator:
+            back = hopping(graph, scale)
+            return lambda x: back(outward(x))
 
         def solve(labels: Labels) -> Estimate:
-            field, converged = self.smooth(labels, spread, totals, totals - returning)
+            field, converged = self.smooth(labels, spreading, totals, totals - returning)
             preference = hop(graph, field, self.gamma * per_friend)
             even, odd = reach(graph, labels.known | (field[:, 0] != 0), preference[:, 0] != 0)
             return Estimate(

@@ -7,7 +7,7 @@ import numpy as np
 
 from unbubble.algorithms.inference.base import AttributeModel, Labels
 from unbubble.algorithms.inference.methods.parts import by_rows
-from unbubble.algorithms.inference.methods.solvers import conjugate_gradients, iterate
+from unbubble.algorithms.inference.methods.solvers import Operator, conjugate_gradients, iterate
 from unbubble.algorithms.inference.methods.walks import inverse
 from unbubble.errors import UnbubbleError, near_match
 from unbubble.runtime.kernels import kernel
@@ -44,18 +44,18 @@ class Smoother(AttributeModel):
     def smooth(
         self,
         labels: Labels,
-        spread: Callable[[np.ndarray, np.ndarray], np.ndarray],
+        spreading: Callable[[np.ndarray], Operator],
         totals: np.ndarray,
         diagonal: np.ndarray,
     ) -> tuple[np.ndarray, bool]:
         """Return the centred field and whether it converged. It stays 0 where no label reaches.
 
-        `spread(x, scale)` is diag(scale) S x, and `diagonal` is that of the precision matrix.
+        `spreading(scale)` applies diag(scale) S, and `diagonal` is that of the precision matrix.
         """
-        clamped, free = labels.centred(), (~labels.known).astype(float)
+        clamped, spread = labels.centred(), spreading((~labels.known).astype(float))
 
         def precision(x: np.ndarray) -> np.ndarray:
-            image = spread(x, free)
+            image = spread(x)
             by_rows(_take_from, (image, totals, x))
             return image
 
@@ -63,7 +63,7 @@ class Smoother(AttributeModel):
             (conjugate_gradients, diagonal) if self.solver == "direct" else (iterate, totals)
         )
         field, converged = solve(
-            precision, spread(clamped, free), inverse(divisor), self.tolerance, self.max_steps
+            precision, spread(clamped), inverse(divisor), self.tolerance, self.max_steps
         )
         return field + clamped, converged
 

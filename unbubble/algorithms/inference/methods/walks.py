@@ -1,5 +1,7 @@
 """Products with the adjacency matrix, which is never stored, and who can be reached from whom."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -15,14 +17,20 @@ from unbubble.runtime.prefetch import prefetch
 _SMALLEST_PART = 150_000
 # Scattered reads of x keep the processor from fetching the next rows by itself.
 _AHEAD = 256
+_STRETCH, _LONGEST = 256, 63
 
 
 def hop(
-    graph: Graph, x: np.ndarray, scale: np.ndarray | None = None, weights: np.ndarray | None = None
+    graph: Graph,
+    x: np.ndarray,
+    scale: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+    order: np.ndarray | None = None,
 ) -> np.ndarray:
     """Return diag(scale) A x, for x of shape (people, columns). Rows scaled by 0 cost nothing.
 
     `weights`, one for each entry of `graph.neighbors.indices`, take the place of A's ones.
+    The `order` of the rows changes no result.
     """
     adjacency, x = graph.neighbors, np.ascontiguousarray(x, np.float64)
     scale = np.ones(graph.n) if scale is None else np.ascontiguousarray(scale, np.float64)
@@ -33,12 +41,19 @@ def hop(
 
     def fill(part: tuple[int, int]) -> None:
         if x.shape[1] == 1:
-            _sum_column(adjacency, weights, x.ravel(), scale, out.ravel(), *part)
+            _sum_column(adjacency, weights, order, x.ravel(), scale, out.ravel(), *part)
         else:
             _sum_rows(adjacency, weights, x, scale, out, *part)
 
     in_parts(fill, list(pairwise([*cuts, graph.n])))
     return out
+
+
+def hopping(graph: Graph, scale: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+    """Return `hop` with this scale, made ready to be applied many times."""
+    order = np.empty(graph.n, np.int32)
+    _sort_by_length(graph.degrees, scale, order)
+    return partial(hop, graph, scale=scale, order=order)
 
 
 def within(graph: Graph, start: np.ndarray, hops: int) -> np.ndarray:
@@ -68,9 +83,27 @@ def inverse(x: np.ndarray) -> np.ndarray:
 
 
 @kernel
+def _sort_by_length(degrees: np.ndarray, scale: np.ndarray, order: np.ndarray) -> None:
+    """Put rows of equal length together in each stretch, so that a loop's end can be foreseen."""
+    lengths, ends = np.empty(_STRETCH, np.uint8), np.empty(_LONGEST + 2, np.uint32)
+    for first in range(0, len(order), _STRETCH):
+        size = min(_STRETCH, len(order) - first)
+        ends[:] = 0
+        for k in range(size):
+            lengths[k] = min(degrees[first + k], _LONGEST) * (scale[first + k] != 0)
+            ends[lengths[k] + 1] += 1
+        for length in range(_LONGEST):
+            ends[length + 1] += ends[length]
+        for k in range(size):
+            order[first + ends[lengths[k]]] = first + k
+            ends[lengths[k]] += 1
+
+
+@kernel
 def _sum_column(
     adjacency: Adjacency,
     weights: np.ndarray | None,
+    order: np.ndarray | None,
     x: np.ndarray,
     scale: np.ndarray,
     out: np.ndarray,
@@ -79,11 +112,13 @@ def _sum_column(
 ) -> None:
     indptr, indices = adjacency
     # Unsigned positions spare numba's check for negative indices.
-    for u in range(np.uint64(first), np.uint64(last)):
-        start, total = indptr[u], 0.0
-        prefetch(indices, start + _AHEAD, start + _AHEAD + 32)
+    for k in range(first, last):
+        soon = indptr[np.uint64(min(k + _STRETCH, len(out)))]
+        prefetch(indices, soon, soon + 32)
+        u = np.uint32(k if order is None else order[np.uint64(k)])
+        total = 0.0
         if scale[u] != 0:
-            for e in range(np.uint64(start), np.uint64(indptr[u + np.uint64(1)])):
+            for e in range(np.uint64(indptr[u]), np.uint64(indptr[u + np.uint64(1)])):
                 total += (1.0 if weights is None else weights[e]) * x[np.uint32(indices[e])]
         out[u] = scale[u] * total
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from unbubble.algorithms.inference.base import Estimate, Labels, Solver
 from unbubble.algorithms.inference.methods.smoother import Smoother
-from unbubble.algorithms.inference.methods.walks import hop, reach
+from unbubble.algorithms.inference.methods.solvers import Operator
+from unbubble.algorithms.inference.methods.walks import hopping, reach
 from unbubble.graph import Graph
 
 
@@ -21,11 +22,11 @@ class Zgl(Smoother):
     def prepare(self, graph: Graph) -> Solver:
         degrees = graph.degrees.astype(float)
 
-        def spread(x: np.ndarray, scale: np.ndarray) -> np.ndarray:
-            return hop(graph, x, self.gamma * scale)
+        def spreading(scale: np.ndarray) -> Operator:
+            return hopping(graph, self.gamma * scale)
 
         def solve(labels: Labels) -> Estimate:
-            field, converged = self.smooth(labels, spread, degrees, degrees)
+            field, converged = self.smooth(labels, spreading, degrees, degrees)
             reached = np.logical_or(*reach(graph, labels.known))
             return Estimate(labels.restored(field, reached), converged)
 
