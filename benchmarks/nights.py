@@ -3,17 +3,16 @@
 python -m benchmarks.nights second [GRAPH ...]
 python -m benchmarks.nights month [GRAPH]
 
-The default job runs in a real server. The full run is made beside it in memory, on the same graph.
-
-second  A tenth of the links is hidden, to count hits on. Night two has 1% more of the rest.
-month   Thirty nights, each with 0.25% more of a graph's rows, in order of time. A hit is a link
-        among the next 2%. The verdict is judged on the links that the standing lists really hit.
+second  The default job, in a real server. A tenth of the links is hidden, to count hits on. Night
+        two has 1% more of the rest.
+month   Thirty nights in memory, each with 0.25% more of the rows, in order of time. A hit is a
+        link among the next 2%. Real modred is that of the links which the standing lists hit.
 """
 
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 import numpy as np
 
@@ -21,16 +20,19 @@ from benchmarks.datasets import load
 from benchmarks.harness import print_markdown
 from benchmarks.holdout import Hidden
 from benchmarks.speed.graphs import add_links, without
+from unbubble.algorithms.lists.standing import Standing
 from unbubble.algorithms.measures.accepted import Accepted
 from unbubble.algorithms.measures.segregation import segregation_of
 from unbubble.connector.local_server.server import LocalServer
 from unbubble.connector.neo4j.database import Database
-from unbubble.connector.neo4j.secret import read_secret
 from unbubble.connector.neo4j.standing_lists import read_standing_lists
 from unbubble.graph import Edges, Graph
 from unbubble.graph.adjacency import Adjacency
+from unbubble.jobs.nightly.drift import Profile
+from unbubble.jobs.nightly.model import StoredModel, digest
 from unbubble.jobs.nightly.run import run_job
-from unbubble.jobs.suggest import recommend
+from unbubble.jobs.suggest import Recommendation, Store, recommend
+from unbubble.jobs.suggest.renewal import compared_columns
 from unbubble.settings.config import Connection, Job
 
 GRAPHS = ("johnshopkins55", "deezer-europe", "cornell5")
@@ -38,19 +40,39 @@ JOB = Job(label="Person", key="id", relationships=["KNOWS"], protected=["gender"
 NIGHTS, EACH_NIGHT, AHEAD = 30, 0.0025, 0.02
 
 
-@contextmanager
-def loaded(graph: Graph) -> Iterator[Database]:
-    with LocalServer().preload(graph) as server, server.driver() as driver:
-        yield Database(Connection(uri=server.uri), driver)
+class Memory(Store):
+    """Keeps a model and lists by the job's own rules, with a day from one run to the next."""
+
+    def __init__(self, job: Job) -> None:
+        self.job, self.now, self.stored, self.standing = job, datetime(2000, 1, 1), None, None
+
+    def night(self, graph: Graph) -> Recommendation:
+        self.graph, self.now = graph, self.now + timedelta(days=1)
+        return recommend(self, self.job)
+
+    def read(self) -> Graph:
+        return self.graph
+
+    def fitted(self, graph, fit):
+        profile = Profile.of(graph)
+        self.reason = self.stored.outdated(self.job, profile, self.now) if self.stored else "first"
+        if self.reason:
+            self.stored = StoredModel(replace(fit(), at=self.now), profile, digest(self.job))
+        return self.stored.fitted
+
+    def keepable(self) -> Standing | None:
+        return self.standing
+
+    def check(self, recall: float | None) -> None:
+        """Nothing is refused here."""
+
+    def publish(self, made) -> None:
+        columns = {name: made.columns[name] for name in ["rank", *compared_columns(self.job)]}
+        self.standing = Standing(made.pairs, columns, np.zeros(made.graph.n, int))
 
 
-def night(database: Database, job: Job, graph: Graph, ahead: Adjacency):
-    """Run the job, and return its result and the hits of its lists and of a full run's."""
-    result = run_job(database, "friends", job)
-    full = recommend(replace(graph, secret=read_secret(database)), job).suggestions.pairs
-    standing = read_standing_lists(database, "friends", job, graph.keys).pairs
-    found = (pairs.take(ahead.contains(*pairs[:2])) for pairs in (standing, full))
-    return result, *(Accepted.of(graph, Edges(*pairs[:2])) for pairs in found)
+def hits(graph: Graph, pairs: Edges, ahead: Adjacency) -> Accepted:
+    return Accepted.of(graph, Edges(*pairs.take(ahead.contains(*pairs[:2]))[:2]))
 
 
 def second(names: Sequence[str]) -> Iterator[list[str]]:
@@ -58,20 +80,29 @@ def second(names: Sequence[str]) -> Iterator[list[str]]:
     for name in names or GRAPHS:
         hidden = Hidden(load(name, "gender"))
         first, links = without(hidden.graph, 0.01, seed=1), hidden.graph.edges
-        with loaded(first) as database:
+        with LocalServer().preload(first) as server, server.driver() as driver:
+            database = Database(Connection(uri=server.uri), driver)
             run_job(database, "friends", JOB)
-            new = links.take(~first.outgoing.contains(*links[:2]))
-            add_links(database, first.keys, new)
-            result, ours, full = night(database, JOB, hidden.graph, hidden.links)
+            add_links(database, first.keys, links.take(~first.outgoing.contains(*links[:2])))
+            counts = run_job(database, "friends", JOB).counts
+            standing = read_standing_lists(database, "friends", JOB, first.keys).pairs
             third = run_job(database, "friends", JOB).counts["written"]
-        share = result.counts["lists_written"] / result.counts["lists"]
-        hits = (f"{x.total:,.0f}" for x in (ours, full))
-        yield [name, f"{share:.1%}", *hits, f"{ours.total / full.total:.3f}", str(third)]
+            anew = run_job(database, "friends", JOB, dry_run=True, full=True).suggestions.pairs
+        ours, full = (hits(first, pairs, hidden.links).total for pairs in (standing, anew))
+        share = counts["lists_written"] / counts["lists"]
+        yield [
+            name,
+            f"{share:.1%}",
+            f"{ours:,.0f}",
+            f"{full:,.0f}",
+            f"{ours / full:.3f}",
+            str(third),
+        ]
 
 
 def month(names: Sequence[str]) -> Iterator[list[str]]:
     (name,) = names or ["facebook-wosn"]
-    protected = ["gender"] * (name == "nber-coauthors")
+    protected = ["program"] * (name == "nber-coauthors")
     whole = load(name, *protected, time="timestamp")
     job = JOB.changed(
         {"protected": protected, "time": "time"} | ({} if protected else {"fairness": "off"})
@@ -82,27 +113,30 @@ def month(names: Sequence[str]) -> Iterator[list[str]]:
     each, more = round(EACH_NIGHT * rows.size), round(AHEAD * rows.size)
     first = rows.size - more - NIGHTS * each
     yield ["Night", "Fitted", "Lists written", "Hits", "Ratio", "Reported modred", "Real modred"]
-    with loaded(replace(whole, edges=rows.take(slice(first)))) as database:
-        run_job(database, "friends", job)
-        for at in range(1, NIGHTS + 1):
-            now = first + at * each
-            add_links(database, whole.keys, rows.take(slice(now - each, now)))
-            graph = whole.with_edges(rows.take(slice(now)))
-            ahead = rows.take(slice(now, now + more)).simple(directed=False)
-            # The nights pass in minutes, so the model's age is counted in them.
-            database.write(
-                "MATCH (m:UnbubbleModel) SET m.fitted_at = m.fitted_at - duration('P1D')"
-            )
-            result, ours, full = night(database, job, graph, ahead.rows(whole.n, directed=False))
-            said = real = ""
-            for figures, attribute in zip(result.summary.attributes, graph.protected, strict=True):
-                modred = segregation_of(graph, attribute).modred(ours.segregation(attribute).value)
-                said, real = figures.accepted_modred.text(), f"{modred:.2f}"
-            share = result.counts["lists_written"] / result.counts["lists"]
-            yield [
-                *(str(at), result.fit["fit_reason"] or "", f"{share:.1%}", f"{ours.total:,.0f}"),
-                *(f"{ours.total / full.total:.3f}", said, real),
-            ]
+    store = Memory(job)
+    store.night(whole.with_edges(rows.take(slice(first))))
+    for at in range(1, NIGHTS + 1):
+        now = first + at * each
+        graph = whole.with_edges(rows.take(slice(now)))
+        ahead = rows.take(slice(now, now + more)).simple(directed=False)
+        ahead = ahead.rows(whole.n, directed=False)
+        results = store.night(graph), recommend(graph, job)
+        ours, full = (hits(graph, result.suggestions.pairs, ahead) for result in results)
+        said = real = ""
+        for figures, attribute in zip(results[0].summary.attributes, graph.protected, strict=True):
+            modred = segregation_of(graph, attribute).modred(ours.segregation(attribute).value)
+            said, real = figures.accepted_modred.text(), f"{modred:.2f}"
+        written = 1 - results[0].suggestions.kept.mean()
+        ratio = f"{ours.total / full.total:.3f}"
+        yield [
+            str(at),
+            store.reason or "",
+            f"{written:.1%}",
+            f"{ours.total:,.0f}",
+            ratio,
+            said,
+            real,
+        ]
 
 
 if __name__ == "__main__":
