@@ -4,7 +4,9 @@ A list's value is the sum of its fair scores by today's graph, with the top weig
 Its shortfall is how much more a new list would be worth. Two bounds keep changes from piling up:
 
     no list falls short by more than a quarter of the new one's value
-    all lists together fall short by no more than 0.4%
+    all lists together fall short by no more than 0.4%, or 0.1% where links have times
+
+With times, few lists hold most of the value, so the tighter bound costs few writes.
 
 The lists that fall shortest go first. Those that are rewritten share what room the kept ones leave
 under the cap, so one person's new list never pushes anyone out of another's. The result meets both
@@ -19,7 +21,7 @@ from unbubble.algorithms.lists.candidates import NOBODY
 from unbubble.algorithms.lists.pool import Lists
 from unbubble.algorithms.lists.ranking import Ranked
 
-MOST_SHORTFALL_OF_ONE, MOST_SHORTFALL_OF_ALL = 0.25, 0.004
+_MOST_OF_ONE, _MOST_OF_ALL, _MOST_WITH_TIME = 0.25, 0.004, 0.001
 # Once over the bound, go this far under it, so that the next small change does not pass it again.
 _AIM = 0.9
 _MOST_ROUNDS = 6
@@ -31,7 +33,13 @@ def value(lists: Lists) -> np.ndarray:
 
 
 def choose(
-    standing: Lists, new: Ranked, due: np.ndarray, cap: int, beside: Callable[[np.ndarray], Ranked]
+    standing: Lists,
+    new: Ranked,
+    due: np.ndarray,
+    cap: int,
+    beside: Callable[[np.ndarray], Ranked],
+    *,
+    timed: bool,
 ) -> tuple[np.ndarray, Ranked]:
     """Return whose lists are kept, and the lists of the others.
 
@@ -39,33 +47,28 @@ def choose(
     """
     ideal, worth = value(new.lists), value(standing)
     shorter = standing.filled.sum(axis=1) < new.lists.filled.sum(axis=1)
-    kept = ~(due | shorter | (worth < (1 - MOST_SHORTFALL_OF_ONE) * ideal))
+    kept = ~(due | shorter | (worth < (1 - _MOST_OF_ONE) * ideal))
     differs = (standing.targets != new.lists.targets).any(axis=1)
     room, reached = np.maximum(cap, _exposure(new.lists.targets)), ideal
+    allowance = ideal.sum() * (_MOST_WITH_TIME if timed else _MOST_OF_ALL)
     for turn in range(_MOST_ROUNDS):
         # A list that is worth more than the new one holds someone whom the cap gives to another.
         shortfall = abs(ideal - worth) if turn > 1 else ideal - worth
-        kept &= ~_shortest(shortfall * kept, ideal, np.where(kept, worth, reached))
+        if (total := (ideal - np.where(kept, worth, reached)).sum()) > allowance:
+            kept &= ~_shortest(shortfall * kept, total - _AIM * allowance)
         ranked = beside(kept) if cap and (kept & differs).any() else new
         reached = np.where(kept, ideal, value(ranked.lists))
         crowded = _crowded(standing, ranked.lists, new.lists, kept, room) if cap else False
-        if not np.any(crowded) and not _excess(ideal, np.where(kept, worth, reached), 1):
+        if not np.any(crowded) and (ideal - np.where(kept, worth, reached)).sum() <= allowance:
             return kept, ranked
         kept &= np.logical_not(crowded)
     return kept & ~differs, new
 
 
-def _excess(ideal: np.ndarray, worth: np.ndarray, share: float) -> float:
-    """Return by how much all lists together pass a share of their bound."""
-    return max((1 - share * MOST_SHORTFALL_OF_ALL) * ideal.sum() - worth.sum(), 0)
-
-
-def _shortest(shortfall: np.ndarray, ideal: np.ndarray, worth: np.ndarray) -> np.ndarray:
-    """Mark the fewest lists whose rewriting brings all together under their bound."""
-    if not _excess(ideal, worth, 1):
-        return np.zeros(len(ideal), bool)
+def _shortest(shortfall: np.ndarray, wanted: float) -> np.ndarray:
+    """Mark the fewest lists whose rewriting gains this much."""
     falling = np.sort(shortfall[shortfall > 0])[::-1]
-    needed = np.searchsorted(np.cumsum(falling), _excess(ideal, worth, _AIM))
+    needed = np.searchsorted(np.cumsum(falling), wanted)
     return shortfall > (falling[needed + 1] if needed + 1 < len(falling) else 0)
 
 

@@ -50,6 +50,7 @@ def renew(
             ~true | _sinking(graph, old, new.lists),
             model.reranker.cap,
             lambda kept: ranked(pool.pinned(kept, targets[kept])),
+            timed=graph.events is not None,
         )
         kept |= true & (others.lists.targets == targets).all(axis=1)
         tables = zip(
