@@ -5,6 +5,8 @@ import pytest
 
 import unbubble
 from tests.support.graphs import Hidden, random_graph
+from unbubble.algorithms.holdout.splits import hide_edges
+from unbubble.algorithms.predictors.learned import Learned
 from unbubble.algorithms.predictors.learned import nearest as nearest_module
 from unbubble.algorithms.predictors.learned.context import prepare
 from unbubble.algorithms.predictors.learned.descent import _add_slopes, train
@@ -175,3 +177,11 @@ def test_weights_are_learned():
     without = hits(hidden)
     hidden.graph = graph.with_edges(noisy._replace(weights=weights))
     assert hits(hidden) > 1.03 * without
+
+
+def test_a_model_refuses_a_graph_with_other_features():
+    graph = generate(200)
+    model = Learned().rehearse([split.training for split in hide_edges(graph, 0)])[0]
+    weighed = graph.with_edges(graph.edges._replace(weights=np.ones(graph.edges.size)))
+    with pytest.raises(unbubble.UnbubbleError, match="Fit it anew"):
+        model.fit(weighed)

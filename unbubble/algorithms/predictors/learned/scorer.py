@@ -7,9 +7,11 @@ import numpy as np
 from unbubble.algorithms.lists.candidates import Candidates, Quota
 from unbubble.algorithms.predictors.base import Scorer
 from unbubble.algorithms.predictors.learned.context import Context
+from unbubble.algorithms.predictors.learned.features import feature_count
 from unbubble.algorithms.predictors.learned.network import Network, apply
 from unbubble.algorithms.predictors.learned.scoring import best_candidates, described_pairs
 from unbubble.algorithms.predictors.learned.temporal.history import History
+from unbubble.errors import UnbubbleError
 from unbubble.graph import Graph
 from unbubble.runtime.blocks import map_rows
 
@@ -22,6 +24,14 @@ class LinkScorer(Scorer):
     network: Network
     symmetric: bool = False
     """Whether a pair's score is the mean of those from its two ends."""
+
+    def __post_init__(self) -> None:
+        # Kernels check no bounds.
+        if feature_count(self.context, self.history) != len(self.network.gains):
+            raise UnbubbleError(
+                "The model was fitted to a graph with other times, weights, direction or "
+                "properties. Fit it anew: unbubble run --full"
+            )
 
     def block(self, quota: Quota, people: np.ndarray) -> Candidates:
         return best_candidates(self.context, self.history, self.network, quota, people)
