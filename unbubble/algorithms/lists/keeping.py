@@ -14,6 +14,7 @@ bounds, so choosing again on the same graph changes nothing.
 """
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,10 +22,19 @@ from unbubble.algorithms.lists.candidates import NOBODY
 from unbubble.algorithms.lists.pool import Lists
 from unbubble.algorithms.lists.ranking import Ranked
 
-_MOST_OF_ONE, _MOST_OF_ALL, _MOST_WITH_TIME = 0.25, 0.004, 0.001
 # Once over the bound, go this far under it, so that the next small change does not pass it again.
 _AIM = 0.9
 _MOST_ROUNDS = 6
+
+
+class Bounds(NamedTuple):
+    """The shares of their value by which lists may fall short."""
+
+    one: float
+    together: float
+
+
+USUAL, WITH_TIME, NONE = Bounds(0.25, 0.004), Bounds(0.25, 0.001), Bounds(1, 1)
 
 
 def value(lists: Lists) -> np.ndarray:
@@ -38,8 +48,7 @@ def choose(
     due: np.ndarray,
     cap: int,
     beside: Callable[[np.ndarray], Ranked],
-    *,
-    timed: bool,
+    bounds: Bounds,
 ) -> tuple[np.ndarray, Ranked]:
     """Return whose lists are kept, and the lists of the others.
 
@@ -47,10 +56,10 @@ def choose(
     """
     ideal, worth = value(new.lists), value(standing)
     shorter = standing.filled.sum(axis=1) < new.lists.filled.sum(axis=1)
-    kept = ~(due | shorter | (worth < (1 - _MOST_OF_ONE) * ideal))
+    kept = ~(due | shorter | (worth < (1 - bounds.one) * ideal))
     differs = (standing.targets != new.lists.targets).any(axis=1)
     room, reached = np.maximum(cap, _exposure(new.lists.targets)), ideal
-    allowance = ideal.sum() * (_MOST_WITH_TIME if timed else _MOST_OF_ALL)
+    allowance = ideal.sum() * bounds.together
     for turn in range(_MOST_ROUNDS):
         # A list that is worth more than the new one holds someone whom the cap gives to another.
         shortfall = abs(ideal - worth) if turn > 1 else ideal - worth

@@ -17,6 +17,8 @@ class Standing:
     """Some of the stored properties, `rank` among them. NaN stands for an absent number."""
     gone: np.ndarray
     """For each person, how many of their suggestions name someone who is not in the graph."""
+    confirmed: bool = False
+    """Whether the last run found them good enough, on this very graph and with this model."""
 
     @classmethod
     def empty(cls, n: int) -> Self:

@@ -1,5 +1,6 @@
 """Tell when a graph has moved too far from the one that a model was fitted to."""
 
+from hashlib import sha256
 from typing import Self
 
 from pydantic import BaseModel
@@ -35,6 +36,8 @@ class Profile(BaseModel):
             if column is not None and len(column)
         ]
         counts = {kind: rows.size for kind, rows in kinds.items()} | {"people": graph.n}
+        for rule, mask in zip(("suggestable", "recipients"), graph.rules[1:], strict=True):
+            counts[rule] = graph.n if mask is None else int(mask.sum())
         for attribute in (*graph.protected, *graph.properties):
             counts[f"values of {attribute.name}"] = int(attribute.known.sum())
         hashes = link_hashes(graph, graph.edges)
@@ -45,6 +48,10 @@ class Profile(BaseModel):
             q=[segregation_of(graph, a.declared_only()).value for a in graph.protected],
             sketch=lowest.tolist(),
         )
+
+    @property
+    def digest(self) -> str:
+        return sha256(self.model_dump_json().encode()).hexdigest()[:16]
 
     def has_drifted_from(self, then: Self) -> bool:
         if self.inputs != then.inputs or self.counts.keys() != then.counts.keys():

@@ -59,6 +59,7 @@ class JobStore(Store):
     changes: Changes | None = None
     _standing: Standing = field(init=False)
     _model: StoredModel = field(init=False)
+    _graph: str = field(init=False)
     _keeps: bool = field(init=False)
     _has_leavers: bool = field(init=False)
 
@@ -100,13 +101,15 @@ class JobStore(Store):
         reason = stored.outdated(self.job, profile, now) if stored else "no model"
         if reason or not stored:
             stored = StoredModel(replace(fit(), at=now), profile, digest(self.job))
-        self._model = stored
+        self._model, self._graph = stored, profile.digest
         self.fit = {"fitted": bool(reason), "fitted_at": stored.fitted.at}
         self.fit["fit_reason"] = "full" if self.full else reason
         return stored.fitted
 
     def keepable(self) -> Standing | None:
-        return self._standing if self._keeps else None
+        same = read_model(self.database, self.name).get("graph") == self._graph
+        confirmed = same and not self.fit["fitted"]
+        return replace(self._standing, confirmed=confirmed) if self._keeps else None
 
     def check(self, recall: float | None) -> None:
         """Compare two measured recalls. Nothing is under half of a stored 0 or NaN."""
@@ -138,7 +141,7 @@ class JobStore(Store):
         self.counts |= {"removed_from_leavers": left, "standing": counts["written"] + unwritten}
         if self.fit["fitted"]:
             self._model.save(lease)
-        write_model(lease, lists=digest(self.job))
+        write_model(lease, lists=digest(self.job), graph=self._graph)
         hand_over(lease, self.job, digest(self.job), suggestions, self._model.fitted.model)
 
     def _last_published(self, settings: str | None = None) -> dict[str, Any] | None:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from unbubble.algorithms.lists import keeping
 from unbubble.algorithms.lists.candidates import NOBODY
 from unbubble.algorithms.lists.discounts import Discounts
-from unbubble.algorithms.lists.keeping import choose
 from unbubble.algorithms.lists.pool import Lists, Pool
 from unbubble.algorithms.lists.ranking import Ranked, rank_in_full, score_lists
 from unbubble.algorithms.lists.standing import Standing
@@ -44,13 +44,17 @@ def renew(
         old, padded = score_lists(targets, pool, scorer, model.calibration, model.reranker)
         if "fair_score" in standing.columns:
             true &= ~_steered_by_declined(standing, old, graph)
-        kept, others = choose(
+        bounds = keeping.USUAL if graph.events is None else keeping.WITH_TIME
+        if standing.confirmed:
+            # The room that rotation frees under the cap is no cause to disturb anyone else.
+            bounds = keeping.NONE
+        kept, others = keeping.choose(
             old,
             new,
             ~true | _sinking(graph, old, new.lists),
             model.reranker.cap,
             lambda kept: ranked(pool.pinned(kept, targets[kept])),
-            timed=graph.events is not None,
+            bounds,
         )
         kept |= true & (others.lists.targets == targets).all(axis=1)
         tables = zip(
