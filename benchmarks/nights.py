@@ -1,16 +1,20 @@
 """Print how little later nights write, and how many hits their lists keep against `run --full`.
 
 python -m benchmarks.nights second [GRAPH ...]
-python -m benchmarks.nights month [GRAPH]
+python -m benchmarks.nights month
+python -m benchmarks.nights verdicts
 
 second  The default job, in a real server. A tenth of the links is hidden, to count hits on. Night
         two has 1% more of the rest.
-month   Thirty nights in memory, each with 0.25% more of the rows, in order of time. A hit is a
-        link among the next 2%. Real modred is that of the links which the standing lists hit.
+month   Thirty nights of facebook-wosn in memory, each with 0.25% more of the rows, by time.
+        A hit is a link among the next 2%.
+verdicts
+        The same nights of nber-coauthors, protecting `program`: what each night reports, and the
+        modred of the links that its standing lists really hit.
 """
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -75,7 +79,7 @@ def hits(graph: Graph, pairs: Edges, ahead: Adjacency) -> Accepted:
     return Accepted.of(graph, Edges(*pairs.take(ahead.contains(*pairs[:2]))[:2]))
 
 
-def second(names: Sequence[str]) -> Iterator[list[str]]:
+def second(*names: str) -> Iterator[list[str]]:
     yield ["Graph", "Lists written", "Hits", "A full run's", "Ratio", "Written on night three"]
     for name in names or GRAPHS:
         hidden = Hidden(load(name, "gender"))
@@ -100,44 +104,43 @@ def second(names: Sequence[str]) -> Iterator[list[str]]:
         ]
 
 
-def month(names: Sequence[str]) -> Iterator[list[str]]:
-    (name,) = names or ["facebook-wosn"]
-    protected = ["program"] * (name == "nber-coauthors")
-    whole = load(name, *protected, time="timestamp")
-    job = JOB.changed(
-        {"protected": protected, "time": "time"} | ({} if protected else {"fairness": "off"})
-    )
+def nights(whole: Graph, job: Job) -> Iterator[tuple[list[str], Recommendation, Graph, Adjacency]]:
+    """Yield what each night did, its result, its graph and the links that form next."""
     # Times are given by month, so the rows of one month come in a random order.
     draws = np.random.default_rng(0).random(whole.events.size)
     rows = whole.events.take(np.lexsort((draws, whole.events.times)))
     each, more = round(EACH_NIGHT * rows.size), round(AHEAD * rows.size)
-    first = rows.size - more - NIGHTS * each
-    yield ["Night", "Fitted", "Lists written", "Hits", "Ratio", "Reported modred", "Real modred"]
-    store = Memory(job)
+    first, store = rows.size - more - NIGHTS * each, Memory(job)
     store.night(whole.with_edges(rows.take(slice(first))))
     for at in range(1, NIGHTS + 1):
         now = first + at * each
-        graph = whole.with_edges(rows.take(slice(now)))
+        result = store.night(graph := whole.with_edges(rows.take(slice(now))))
         ahead = rows.take(slice(now, now + more)).simple(directed=False)
-        ahead = ahead.rows(whole.n, directed=False)
-        results = store.night(graph), recommend(graph, job)
-        ours, full = (hits(graph, result.suggestions.pairs, ahead) for result in results)
-        said = real = ""
-        for figures, attribute in zip(results[0].summary.attributes, graph.protected, strict=True):
-            modred = segregation_of(graph, attribute).modred(ours.segregation(attribute).value)
-            said, real = figures.accepted_modred.text(), f"{modred:.2f}"
-        written = 1 - results[0].suggestions.kept.mean()
-        ratio = f"{ours.total / full.total:.3f}"
-        yield [
-            str(at),
-            store.reason or "",
-            f"{written:.1%}",
-            f"{ours.total:,.0f}",
-            ratio,
-            said,
-            real,
-        ]
+        did = [str(at), store.reason or "", f"{1 - result.suggestions.kept.mean():.1%}"]
+        yield did, result, graph, ahead.rows(whole.n, directed=False)
+
+
+def month() -> Iterator[list[str]]:
+    job = JOB.changed({"protected": [], "time": "time", "fairness": "off"})
+    yield ["Night", "Fitted", "Lists written", "Hits", "Of a full run's"]
+    for did, result, graph, ahead in nights(load("facebook-wosn", time="timestamp"), job):
+        both = (result, recommend(graph, job))
+        ours, full = (hits(graph, one.suggestions.pairs, ahead).total for one in both)
+        yield [*did, f"{ours:,.0f}", f"{ours / full:.3f}"]
+
+
+def verdicts() -> Iterator[list[str]]:
+    job = JOB.changed({"protected": ["program"], "time": "time"})
+    whole = load("nber-coauthors", "program", time="timestamp")
+    yield ["Night", "Fitted", "Lists written", "Hits", "Bound", "Reported modred", "Real modred"]
+    for did, result, graph, ahead in nights(whole, job):
+        (said,), (attribute,) = result.summary.attributes, graph.protected
+        found = hits(graph, result.suggestions.pairs, ahead)
+        real = segregation_of(graph, attribute).modred(found.segregation(attribute).value)
+        yield [*did, f"{found.total:,.0f}", said.bound, said.accepted_modred.text(), f"{real:.2f}"]
 
 
 if __name__ == "__main__":
-    print_markdown({"second": second, "month": month}[sys.argv[1]](sys.argv[2:]))
+    print_markdown(
+        {"second": second, "month": month, "verdicts": verdicts}[sys.argv[1]](*sys.argv[2:])
+    )
