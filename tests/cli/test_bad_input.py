@@ -195,11 +195,11 @@ def test_check_sizes_up_only_those_who_pass_the_filter(people):
     config = people.config(filter={"active": True}, top_k=3, keep_runs=2)
     census, _ = check_job(database_of(people), load_config(config).jobs["friends"])
     assert census.links == (GRAPH.edges.sources < 30).sum() < GRAPH.edges.size
-    assert "adds up to 90 relationships and 6 nodes" in people.command("check").out
+    assert "adds up to 90 relationships and 10 nodes" in people.command("check").out
     for _ in range(3):
         assert people.command("run").wait() == 0
     assert people.value("MATCH ()-[s:SUGGESTED]->() RETURN count(s)") == 90
-    assert people.value("MATCH (n:!Person) RETURN count(n)") <= 6
+    assert people.value("MATCH (n:!Person) RETURN count(n)") <= 10
 
 
 def test_a_metrics_file_that_would_never_be_collected(people):

@@ -99,16 +99,16 @@ def test_application_queries_apply_the_rule_to_everyone_they_name(people):
 
 def test_someone_suspended_while_a_run_computes_is_not_written(people, monkeypatch):
     people.run(**STORING)
-    gone, fit = min(people.value(INFERRED)), line.fit
+    gone, score = min(people.value(INFERRED)), line.score
     before = people.lists()
     assert any(b == gone for _, b in ranks(people))
 
-    def suspend_then_fit(*arguments):
+    def suspend_then_score(*arguments):
         suspend(people, [gone])
-        return fit(*arguments)
+        return score(*arguments)
 
-    monkeypatch.setattr(line, "fit", suspend_then_fit)
-    people.run(**STORING)
+    monkeypatch.setattr(line, "score", suspend_then_score)
+    people.run(**STORING, full=True)
     assert ranks(people) == {
         (a, b): rank
         for a in set(before) - {gone}
@@ -170,7 +170,7 @@ def test_runs_that_crash_or_are_stopped_remove_the_suspended_too(people, monkeyp
         def fail(*_):
             raise error
 
-        monkeypatch.setattr(line, "fit", fail)
+        monkeypatch.setattr(line, "score", fail)
         with pytest.raises(error):
             people.run(**RULE)
 
@@ -208,11 +208,11 @@ def test_a_recall_that_was_not_measured_is_absent_and_blocks_nothing(people, mon
     assert people.run().summary.recall.value > 0
     with monkeypatch.context() as patch:
         patch.setattr(Evidence, "recall", lambda *_: Estimate())
-        people.run()
+        people.run(full=True)
     assert "recall" not in people.runs()[-1]
     for stored in (0.0, float("nan")):
         people.query("MATCH (r:UnbubbleRun) SET r.recall = $stored", stored=stored)
-        people.run()
+        people.run(full=True)
     assert statuses(people) == ["published"] * 4
 
 

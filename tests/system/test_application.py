@@ -170,7 +170,7 @@ def test_no_forbidden_pair_is_in_the_lists_or_the_pack(app):
     )
     assert [row["id"] for row in ask(app, "suggestions", job, id=a)] == listed[3:] != []
     for name in queries():
-        rows = ask(app, name, job, id=a, other=listed[3], hours=0)
+        rows = ask(app, name, job, id=a, other=listed[3], others=listed, hours=0)
         assert rows or name == "why", name
     assert {row["source"] for row in ask(app, "group-mix", job)} == {f"land {i}" for i in range(3)}
 
@@ -192,9 +192,9 @@ def still_allowed(before):
 @pytest.mark.parametrize("directed", [False, True])
 def test_what_changes_while_a_run_computes_is_not_written(app, monkeypatch, directed):
     app.run(**RULES, directed=directed)
-    before, fit = pairs(app), line.fit
-    monkeypatch.setattr(line, "fit", lambda *given, **k: change_some(app) or fit(*given, **k))
-    app.run(**RULES, directed=directed)
+    before, score = pairs(app), line.score
+    monkeypatch.setattr(line, "score", lambda *given: change_some(app) or score(*given))
+    app.run(**RULES, directed=directed, full=True)
     assert pairs(app) == still_allowed(before)
 
 

@@ -123,7 +123,7 @@ def test_clean_removes_all_that_a_job_wrote_and_nothing_else(people):
     counts = clean_job(database, "friends", 5)
     assert counts == {"suggestions": 1200, "inferences": stored, "requests": 1, "run_records": 1}
     assert stored and everything() == with_other
-    assert people.value(OUR_CONSTRAINTS) == 3
+    assert people.value(OUR_CONSTRAINTS) == 5
     clean_job(database, "other", 5)
     assert everything() == at_first
     assert people.value(OUR_CONSTRAINTS) == 0

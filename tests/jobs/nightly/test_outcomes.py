@@ -59,7 +59,7 @@ def test_the_record_matches_a_recount(neo, monkeypatch):
         }
     assert real(second) == result.outcomes == expected
     assert not real(first) and "counted" not in second
-    assert f"{len(taken)} became links" in result.notes[-1]
+    assert f"{len(taken)} ({len(taken) / 1200:.1%}) had become links" in result.notes[-1]
 
 
 @on_one_server
@@ -132,7 +132,7 @@ def test_a_job_is_not_graded_on_the_links_that_it_caused(neo):
         )
         summary = neo.run(**options, dry_run=night == 2).summary
         assert summary.recall.value == pytest.approx(first.value, abs=0.01)
-        assert summary.notes[0].startswith(f"{links:,} of the links")
+        assert summary.notes[0].endswith(f"graded: {links:,}.")
     renamed = neo.run("renamed", **options, dry_run=True).summary
     assert "caused by suggestions" in renamed.notes[0]
     neo.config(**options)

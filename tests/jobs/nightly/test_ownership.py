@@ -90,7 +90,7 @@ def test_what_a_renamed_job_left_is_shown_and_can_be_cleaned(people, left):
     assert status.wait() == 0
     assert re.search(r"has lists, inferences, records.*unbubble clean 'old one'", status.out)
 
-    people.query("MATCH (n:UnbubbleRun|UnbubbleLease {job: 'old one'}) DELETE n")
+    people.query("MATCH (n:!Person {job: 'old one'}) DELETE n")
     names = (f"p.`unbubble.old one.gender.{end}`" for end in ("value", "probability", "run"))
     people.query(
         f"MATCH (p) REMOVE {', '.join(names)}"
