@@ -176,3 +176,14 @@ def test_leavers_lose_their_lists_and_a_kept_list_is_not_stale(people):
     assert_whole(lists := people.lists())
     assert len(lists) == GRAPH.n - 1 and not holders(lists, 5)
     assert not unbubble.query(people.config(), "stale", driver=people.driver)
+
+
+@on_one_server
+@pytest.mark.parametrize("other_job", [False, True])
+def test_lists_that_someone_deleted_come_back(people, other_job):
+    people.run()
+    if other_job:
+        people.run("other", top_k=1)
+    people.query("MATCH ()-[s:SUGGESTED {job: 'friends'}]->() DELETE s")
+    assert people.run().changes.lists_gained == GRAPH.n
+    assert_whole(people.lists())

@@ -83,10 +83,11 @@ class JobStore(Store):
 
     def _read_lists(self, graph: Graph) -> None:
         database, name, job = self.database, self.name, self.job
-        self._keeps = not self.full and read_model(database, name).get("lists") == digest(job)
+        stored = count_suggestions(database)
+        same = read_model(database, name).get("lists") == digest(job)
+        self._keeps = same and stored > 0 and not self.full
         columns = [*compared_columns(job), *_OTHER_COLUMNS * (self.lease is None)] * self._keeps
         with step("Reading the standing lists") as counts:
-            stored = count_suggestions(database)
             self._standing = found = (
                 read_standing_lists(database, name, job, graph.keys, columns)
                 if stored
