@@ -6,6 +6,7 @@ from unbubble.errors import UnbubbleError
 from unbubble.runtime.blocks import threads
 from unbubble.runtime.machine import memory_limit
 from unbubble.settings import Settings
+from unbubble.settings.config import Job
 
 _BASE_BYTES, _BASE_SECONDS = 350e6, 1.5
 _BYTES_PER_LINK, _BYTES_PER_CANDIDATE = 35, 12
@@ -20,7 +21,9 @@ _PREDICTOR = {
 # `learned` trains on the candidates of a sample of people, and works harder on a small graph.
 _SAMPLED_PEOPLE, _BYTES_PER_SAMPLED, _SECONDS_PER_SAMPLED = 20_000, 20_000, 1e-4
 # With time it also learns from windows of history: multiples of its memory and of its time.
-_TIMED_BYTES, _TIMED_SECONDS = 2.4, 1.7
+_TIMED_BYTES, _TIMED_SECONDS = 2.8, 1.7
+# After its first night, a job holds the standing lists beside the new ones.
+_BYTES_PER_STANDING = 90
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ def estimate(people: int, links: int, settings: Settings) -> Needs:
     seconds = sampled * _SECONDS_PER_SAMPLED + core_seconds / threads()
     if settings.predictor == "learned" and settings.time not in (None, "off"):
         held, seconds = held * _TIMED_BYTES, seconds * _TIMED_SECONDS
+    held += people * k * _BYTES_PER_STANDING * isinstance(settings, Job)
     return Needs(
         _BASE_BYTES + max(held, sampled * _BYTES_PER_SAMPLED),
         _BASE_SECONDS + seconds,
