@@ -26,7 +26,7 @@ def measure() -> Iterator[Row]:
     with LocalServer(heap="1g", settings=PAGE_CACHE).preload(graph) as server:
         first = run(server, time="time")
         work = "The first night, 1M people with time"
-        yield Row(work, "", first.seconds, None, "451 s, under 4 GB", first.account())
+        yield Row(work, "", first.seconds, None, "451 s", first.account())
         with server.driver() as driver:
             database = Database(Connection(uri=server.uri), driver)
             add_links(database, graph.keys, links.take(times >= 0.99))
