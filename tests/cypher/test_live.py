@@ -14,7 +14,7 @@ RULED = {
     "exclude": ["BLOCKED"],
     "filter": {"member": True},
     "within": ["tenant"],
-    "suggestable": "findable",
+    "suggestable": "listed",
     "recipients": "active",
     "where": {"KNOWS": "r.pending IS NULL"},
 }
@@ -29,7 +29,7 @@ def with_rules(neo):
     neo.load(GRAPH)
     neo.query(
         "MATCH (p:Person) SET p.member = p.id % 11 > 0, p.tenant = p.id % 5 = 0, "
-        "p.findable = p.id % 7 > 0, p.active = p.id % 13 > 0"
+        "p.listed = p.id % 7 > 0, p.active = p.id % 13 > 0"
     )
     neo.query("MATCH (a)-[r:KNOWS]->(b) WHERE (a.id + b.id) % 6 = 0 SET r.pending = true")
     neo.query("MATCH (a)-[:KNOWS]->(b) WHERE a.id % 4 = 0 CREATE (a)-[:KNOWS]->(b)")
@@ -109,7 +109,7 @@ def test_refresh_takes_a_person_out_of_the_lists_that_may_not_name_them(neo):
     assert sorted(naming(key)) == sorted(others)
     remembered = neo.value("MATCH (n:UnbubbleAccepted {other: $k}) RETURN collect(n.person)", k=key)
     assert sorted(remembered) == sorted([friend, asking])
-    neo.query("MATCH (p:Person {id: $key}) REMOVE p.findable", key=key)
+    neo.query("MATCH (p:Person {id: $key}) REMOVE p.listed", key=key)
     assert asked(neo, "refresh", job, id=key)[0]["removed"] == len(others) > 0
     assert not naming(key)
 
