@@ -113,6 +113,7 @@ def check_layout(page):
         assert faults == []
         assert dark == ((media, scheme) == ("screen", "dark"))
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+        assert page.locator(".verdict h2").first.bounding_box()["y"] < 400
         first = page.locator(".verdict .columns").first.bounding_box()
         assert first["y"] + first["height"] <= height
     if page.locator(".verdict").count() == 1:
