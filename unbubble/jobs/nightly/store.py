@@ -60,6 +60,8 @@ class JobStore(Store):
     _standing: Standing = field(init=False)
     _model: StoredModel = field(init=False)
     _graph: str = field(init=False)
+    _last_graph: str | None = field(init=False)
+    """The digests of tonight's graph, and of the one that the lists were last confirmed on."""
     _keeps: bool = field(init=False)
     _has_leavers: bool = field(init=False)
 
@@ -83,9 +85,9 @@ class JobStore(Store):
 
     def _read_lists(self, graph: Graph) -> None:
         database, name, job = self.database, self.name, self.job
-        stored = count_suggestions(database)
-        same = read_model(database, name).get("lists") == digest(job)
-        self._keeps = same and stored > 0 and not self.full
+        stored, last = count_suggestions(database), read_model(database, name)
+        self._keeps = last.get("lists") == digest(job) and stored > 0 and not self.full
+        self._last_graph = last.get("graph")
         columns = [*compared_columns(job), *_OTHER_COLUMNS * (self.lease is None)] * self._keeps
         with step("Reading the standing lists") as counts:
             self._standing = found = (
@@ -108,8 +110,7 @@ class JobStore(Store):
         return stored.fitted
 
     def keepable(self) -> Standing | None:
-        same = read_model(self.database, self.name).get("graph") == self._graph
-        confirmed = same and not self.fit["fitted"]
+        confirmed = self._graph == self._last_graph and not self.fit["fitted"]
         return replace(self._standing, confirmed=confirmed) if self._keeps else None
 
     def check(self, recall: float | None) -> None:

@@ -11,7 +11,7 @@ from unbubble.algorithms.lists.standing import Standing
 from unbubble.algorithms.model import Model
 from unbubble.algorithms.predictors.base import Scorer
 from unbubble.graph import Edges, Graph
-from unbubble.jobs.suggest.suggestions import CLAIMS, Suggestions, described
+from unbubble.jobs.suggest.suggestions import CLAIMS, Suggestions, described, modred_column
 from unbubble.runtime.progress import step
 from unbubble.settings import Settings
 
@@ -20,9 +20,7 @@ def compared_columns(settings: Settings) -> list[str]:
     """Name the stored properties by which `renew` tells that a list is no longer true."""
     names = ["mutual", "reason"]
     if settings.store_sensitive:
-        names += [
-            f"modred_{name}" if at else "modred" for at, name in enumerate(settings.protected)
-        ]
+        names += [modred_column(at, name) for at, name in enumerate(settings.protected)]
         names += ["fair_score"] * (settings.infer != "off" and settings.store_inferred)
     return names
 

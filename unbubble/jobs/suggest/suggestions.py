@@ -104,9 +104,12 @@ def described(
     columns = Table(mutual=mutual, fallback=fallback, reason=reasons)
     for index, attribute in enumerate(graph.protected if settings.store_sensitive else ()):
         today = segregation_of(graph, attribute.declared_only())
-        name = f"modred_{attribute.name}" if index else "modred"
-        columns[name] = today.modred_of_each(sources, targets)
+        columns[modred_column(index, attribute.name)] = today.modred_of_each(sources, targets)
     return columns | {"reason_code": codes}
+
+
+def modred_column(index: int, attribute: str) -> str:
+    return f"modred_{attribute}" if index else "modred"
 
 
 def _by_rank_alone(lists: Lists, ranks: np.ndarray) -> Coded:
